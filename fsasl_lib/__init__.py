@@ -1,0 +1,1 @@
+"""Unsupervised feature selection with adaptive structure learning."""

@@ -1,0 +1,11 @@
+"""Type aliases shared by the package."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Array: TypeAlias = NDArray[Any]
+Matrix: TypeAlias = Array | sparse.sparray
+Seed: TypeAlias = int | np.random.RandomState | None
