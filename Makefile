@@ -1,0 +1,77 @@
+# Every target first makes .venv, unless a conda environment made from environment.yml is active.
+# `make TARGET USE_ENV=path` uses any other environment as it is. See docs/development.md.
+
+PYTHON ?= python3
+STUDENT ?= student
+WORKERS ?= 2
+THREADS ?= 1
+
+ifneq ($(and $(CONDA_PREFIX),$(wildcard $(CONDA_PREFIX)/lib/*/site-packages/fsasl_lib-*)),)
+USE_ENV ?= $(CONDA_PREFIX)
+endif
+
+ifdef USE_ENV
+PY := "$(USE_ENV)/bin/python"
+else
+PY := .venv/bin/python
+INSTALLED := .venv/installed
+RIVALS_INSTALLED := .venv/installed-benchmark
+endif
+
+.PHONY: lab test lint kernels notebooks student book benchmark experiments
+
+lab: $(INSTALLED)
+	$(PY) -m jupyterlab --allow-root \
+		--LabApp.default_url=/lab/tree/notebooks/00_start_here.ipynb $(LAB_FLAGS)
+
+# The tests also build the book and the student copy. Workers that each took every core would fight.
+test: export OMP_NUM_THREADS := $(THREADS)
+test: export OPENBLAS_NUM_THREADS := $(THREADS)
+test: export MKL_NUM_THREADS := $(THREADS)
+test: export NUMBA_NUM_THREADS := $(THREADS)
+test: $(INSTALLED)
+	$(MAKE) --no-print-directory -j $(WORKERS) lint kernels
+	$(PY) -m pytest -n $(WORKERS) --dist loadfile -ra --durations 10 \
+		--nbval --nbval-current-env --nbval-cell-timeout 300 tests notebooks
+
+lint: $(INSTALLED)
+	$(PY) -m ruff check .
+	$(PY) -m ruff format --check .
+	$(PY) -m mypy
+
+# One fit fills Numba's cache, so that the workers do not each compile the same kernels.
+kernels: $(INSTALLED)
+	$(PY) -c "from fsasl_lib import FSASL, datasets; FSASL().fit(datasets.load_mfea().data[::20])"
+
+notebooks: $(INSTALLED)
+	$(PY) tools/refresh.py
+
+student: $(INSTALLED)
+	$(PY) tools/student.py "$(STUDENT)"
+
+# From scratch each time: Sphinx does not repeat the warnings of a page that it has cached.
+book: $(INSTALLED)
+	rm -rf build/book build/doctrees
+	$(PY) -m sphinx -q -W --keep-going -c docs -d build/doctrees . build/book
+	@echo "Open build/book/index.html"
+
+benchmark: $(RIVALS_INSTALLED)
+	$(PY) notebooks/experiments/benchmark.py
+
+experiments: $(INSTALLED)
+	$(PY) notebooks/experiments/compare_methods.py
+
+# pip is the last thing that venv makes, so an attempt that failed halfway is made again.
+.venv/bin/pip:
+	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11))" || { \
+		echo "Python 3.11 or later is needed, and $(PYTHON) is $$($(PYTHON) --version 2>&1)."; \
+		echo "Name another one, as in: make $(MAKECMDGOALS) PYTHON=python3.12"; exit 1; } >&2
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | .venv/bin/pip
+	$(PY) -m pip install --no-compile --editable ".[notebooks,test,dask,book]"
+	touch $@
+
+.venv/installed-benchmark: .venv/installed
+	$(PY) -m pip install --no-compile --editable ".[benchmark]"
+	touch $@

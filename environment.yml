@@ -1,0 +1,46 @@
+# conda env create -f environment.yml && conda activate fsasl
+# The requirements are those of pyproject.toml; a test keeps the two in step.
+name: fsasl
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - pip
+  # library
+  - joblib>=1.4
+  - matplotlib-base>=3.8
+  - numba>=0.61
+  - numpy>=2.0
+  - openpyxl>=3.1
+  - pandas>=2.2
+  - pooch>=1.8
+  - pymatreader>=1.0
+  - scikit-learn>=1.6
+  - scipy>=1.15
+  - threadpoolctl>=3.5
+  - tqdm>=4.66
+  # notebooks
+  - ipywidgets>=8.1
+  - jupyterlab>=4.2
+  - jupytext>=1.17
+  # test
+  - cvxpy>=1.6
+  - hatchling>=1.27
+  - hypothesis>=6.100
+  - mypy>=1.13
+  - nbval>=0.11
+  - pytest>=8.4
+  - pytest-xdist>=3.6
+  - pyyaml>=6.0
+  - ruff>=0.17,<0.18
+  # dask
+  - distributed>=2025.1
+  # book
+  - myst-nb>=1.2
+  - sphinx>=8.1
+  - sphinx-book-theme>=1.1
+  - pip:
+      - playwright>=1.49
+      - sphinx-mathjax-offline>=0.0.2
+      - --editable .

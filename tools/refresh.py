@@ -1,0 +1,98 @@
+"""Rebuild each notebook's .ipynb from its .py, running it in the current environment.
+
+The same source and the same results give the same bytes, so a diff shows only real changes.
+"""
+
+import argparse
+import hashlib
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+import jupytext
+import nbformat
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError, CellTimeoutError
+from nbformat import NotebookNode
+
+NOTEBOOKS = Path(__file__).resolve().parents[1] / "notebooks"
+METADATA = {
+    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+    "language_info": {"file_extension": ".py", "name": "python", "pygments_lexer": "ipython3"},
+}
+CELL_METADATA = ("tags", "jupyter")
+CELL_TIMEOUT = 300  # seconds; a first run also compiles the library's kernels
+
+
+class SliderError(Exception):
+    """The function behind a slider raised."""
+
+
+def read_source(path: Path) -> NotebookNode:
+    """Read a .py notebook, keeping only the metadata that the .ipynb should store."""
+    notebook = jupytext.read(path, fmt="py:percent")
+    seen: Counter[str] = Counter()
+    for cell in notebook.cells:
+        cell.metadata = {key: cell.metadata[key] for key in CELL_METADATA if key in cell.metadata}
+        # An id that follows the text survives the insertion of other cells.
+        digest = hashlib.sha256(cell.source.encode()).hexdigest()[:8]
+        cell.id = f"{digest}-{seen[digest]}"
+        seen[digest] += 1
+    return nbformat.v4.new_notebook(cells=notebook.cells, metadata=nbformat.from_dict(METADATA))
+
+
+def execute(notebook: NotebookNode, folder: Path) -> None:
+    """Run a notebook in place, with ``folder`` as its working directory."""
+    # With no kernel directories, "python3" is this interpreter and not one the user registered.
+    kernel = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    client = NotebookClient(
+        notebook,
+        km=kernel,
+        timeout=CELL_TIMEOUT,
+        record_timing=False,
+        store_widget_state=False,
+        coalesce_streams=True,
+        resources={"metadata": {"path": str(folder)}},
+    )
+    client.execute(cleanup_kc=True)
+    # A slider shows its traceback inside the widget, where it does not fail the cell.
+    for widget in client.comm_objects.values():
+        for output in widget.outputs:
+            if output["output_type"] == "error":
+                raise SliderError("\n".join(output["traceback"]))
+
+
+def refresh(source: Path) -> None:
+    """Write the executed .ipynb beside ``source``. A failed run leaves the old one alone."""
+    notebook = read_source(source)
+    execute(notebook, source.parent)
+    notebook.metadata = nbformat.from_dict(METADATA)
+    for cell in notebook.cells:
+        if cell.cell_type == "code" and "widget" in cell.metadata.get("tags", []):
+            cell.outputs = []
+    text = nbformat.writes(notebook) + "\n"
+    source.with_suffix(".ipynb").write_text(text, encoding="utf-8", newline="\n")
+
+
+def main() -> None:
+    """Refresh the notebooks named on the command line, or all of them."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sources", nargs="*", type=Path, help=".py notebooks (default: all)")
+    sources = parser.parse_args().sources or sorted(NOTEBOOKS.glob("[0-9][0-9]_*.py"))
+    for source in sources:
+        if source.suffix != ".py" or not source.is_file():
+            parser.error(f"{source} is not the .py file of a notebook")
+    for source in sources:
+        start = time.perf_counter()
+        try:
+            refresh(source)
+        except (CellExecutionError, CellTimeoutError, SliderError) as error:
+            sys.exit(f"{error}\n{source} failed, so its .ipynb was left as it was.")
+        print(f"{source.with_suffix('.ipynb').name}: {time.perf_counter() - start:.0f} s")
+
+
+if __name__ == "__main__":
+    main()
