@@ -1,0 +1,115 @@
+import datetime
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from fsasl_lib.tables import read_table
+
+EXPECTED = pd.DataFrame(
+    {"a": [0.1, 3.0], "b": [2.0, np.nan]}, index=pd.Index(["007", "NA"], name="who")
+)
+
+
+@pytest.fixture
+def book():
+    book = openpyxl.Workbook()
+    for row in (["who", "a", "b"], ["007", 0.1, 2], [], ["NA", "3", None]):
+        book.active.append(row)
+    return book
+
+
+@pytest.fixture
+def read(book, tmp_path):
+    def read(edit=(b"", b""), **options):
+        """Save the book, replacing `edit[0]` in its XML as another program would have it."""
+        book.save(tmp_path / "plain.xlsx")
+        with (
+            zipfile.ZipFile(tmp_path / "plain.xlsx") as plain,
+            zipfile.ZipFile(tmp_path / "t.xlsx", "w", zipfile.ZIP_DEFLATED) as edited,
+        ):
+            assert any(edit[0] in plain.read(name) for name in plain.namelist())
+            for name in plain.namelist():
+                edited.writestr(name, plain.read(name).replace(*edit))
+        return read_table(tmp_path / "t.xlsx", **options)
+
+    return read
+
+
+def test_clean_sheet_among_empty_ones(book, read):
+    book.create_sheet("Empty", 0)
+    pd.testing.assert_frame_equal(read(), EXPECTED)
+    pd.testing.assert_frame_equal(read(decimal=","), EXPECTED)
+
+
+def test_offset_table_and_wrong_stated_extent(book, read):
+    book.active.move_range("A1:C4", rows=2, cols=1)
+    book.active["A1"] = ""
+    pd.testing.assert_frame_equal(read(edit=(b'ref="A1:D6"', b'ref="A1:B2"')), EXPECTED)
+
+
+def test_several_sheets_need_a_choice(book, read):
+    book.create_sheet("Notes", 0).append(["Read me"])
+    with pytest.raises(ValueError, match=r"\['Notes', 'Sheet'\].*sheet="):
+        read()
+    with pytest.raises(ValueError, match="'Data', which is not among"):
+        read(sheet="Data")
+    pd.testing.assert_frame_equal(read(sheet="Sheet"), EXPECTED)
+    pd.testing.assert_frame_equal(read(sheet=1), EXPECTED)
+
+
+def test_names_read_as_the_sheet_shows_them(book, read):
+    sheet = book.active
+    sheet["A2"], sheet["A4"], sheet["B1"], sheet["C1"] = 7, datetime.date(2024, 3, 1), 400, 400.5
+    sheet["A2"].number_format = "000"
+    table = read(header=True)
+    assert table.index.tolist() == ["007", "2024-03-01"]
+    assert table.columns.tolist() == ["400", "400.5"]
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"), [(datetime.date(2024, 3, 1), "2024-03-01"), ("#DIV/0!", "#DIV/0!")]
+)
+def test_dates_and_errors_are_not_numbers(book, read, value, shown):
+    book.active["C4"] = value
+    with pytest.raises(ValueError, match=f"Row 4, column 3 .*{shown}"):
+        read()
+    pd.testing.assert_frame_equal(read(missing=shown), EXPECTED)
+
+
+def test_formulas_need_a_saved_result(book, read):
+    book.active["C2"] = "=1+1"
+    for placeholder in (b"</f>", b"</f><v>0</v>"):
+        with pytest.raises(ValueError, match="C2 has no saved result"):
+            read(edit=(b"</f>", placeholder))
+    pd.testing.assert_frame_equal(read(edit=(b"</f>", b"</f><v>2</v>")), EXPECTED)
+
+
+def test_merged_cells_are_refused_unless_skipped(book, read):
+    book.active.insert_rows(1)
+    book.active["A1"] = "Survey"
+    book.active.merge_cells("A1:C1")
+    with pytest.raises(ValueError, match=r"A1:C1 are merged.*skip_rows"):
+        read()
+    pd.testing.assert_frame_equal(read(skip_rows=1), EXPECTED)
+    book.active.merge_cells("B3:C3")
+    with pytest.raises(ValueError, match="B3:C3 are merged"):
+        read(skip_rows=1)
+
+
+def test_size_limit_counts_what_is_inside(book, read):
+    with pytest.raises(ValueError, match="max_bytes"):
+        read(edit=(b"<sheetData>", b"<sheetData>" + b" " * 500_000), max_bytes=100_000)
+    book.active["XFD5"] = 1
+    with pytest.raises(ValueError, match="max_bytes"):
+        read(max_bytes=100_000)
+
+
+def test_damaged_workbooks(read, tmp_path):
+    with pytest.raises(ValueError, match="damaged"):
+        read(edit=(b"</sheetData>", b"<"))
+    (tmp_path / "text.xlsx").write_text("a,b\n1,2\n")
+    with pytest.raises(ValueError, match=r"not an \.xlsx"):
+        read_table(tmp_path / "text.xlsx")
