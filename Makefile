@@ -41,7 +41,7 @@ lint: $(INSTALLED)
 
 # One fit fills Numba's cache, so that the workers do not each compile the same kernels.
 kernels: $(INSTALLED)
-	$(PY) -c "from fsasl_lib import FSASL, datasets; FSASL().fit(datasets.load_mfea().data[::20])"
+	$(PY) -c "from fsasl_lib import FSASL, datasets; FSASL().fit(datasets.load_mfea().X[::20])"
 
 notebooks: $(INSTALLED)
 	$(PY) tools/refresh.py

@@ -33,7 +33,6 @@ dependencies:
   - pytest>=8.4
   - pytest-xdist>=3.6
   - pyyaml>=6.0
-  - ruff>=0.17,<0.18
   # dask
   - distributed>=2025.1
   # book
@@ -42,5 +41,6 @@ dependencies:
   - sphinx-book-theme>=1.1
   - pip:
       - playwright>=1.49
+      - ruff>=0.17,<0.18
       - sphinx-mathjax-offline>=0.0.2
       - --editable .

@@ -5,6 +5,7 @@ The same source and the same results give the same bytes, so a diff shows only r
 
 import argparse
 import hashlib
+import json
 import sys
 import time
 from collections import Counter
@@ -23,7 +24,6 @@ METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"file_extension": ".py", "name": "python", "pygments_lexer": "ipython3"},
 }
-CELL_METADATA = ("tags", "jupyter")
 CELL_TIMEOUT = 300  # seconds; a first run also compiles the library's kernels
 
 
@@ -32,11 +32,10 @@ class SliderError(Exception):
 
 
 def read_source(path: Path) -> NotebookNode:
-    """Read a .py notebook, keeping only the metadata that the .ipynb should store."""
+    """Read a .py notebook, giving its cells repeatable ids."""
     notebook = jupytext.read(path, fmt="py:percent")
     seen: Counter[str] = Counter()
     for cell in notebook.cells:
-        cell.metadata = {key: cell.metadata[key] for key in CELL_METADATA if key in cell.metadata}
         # An id that follows the text survives the insertion of other cells.
         digest = hashlib.sha256(cell.source.encode()).hexdigest()[:8]
         cell.id = f"{digest}-{seen[digest]}"
@@ -53,7 +52,6 @@ def execute(notebook: NotebookNode, folder: Path) -> None:
         km=kernel,
         timeout=CELL_TIMEOUT,
         record_timing=False,
-        store_widget_state=False,
         coalesce_streams=True,
         resources={"metadata": {"path": str(folder)}},
     )
@@ -65,6 +63,18 @@ def execute(notebook: NotebookNode, folder: Path) -> None:
                 raise SliderError("\n".join(output["traceback"]))
 
 
+def to_json(notebook: NotebookNode) -> str:
+    """Return the text of the .ipynb, with each cell's metadata in the order of the .py.
+
+    JupyterLab refuses an .ipynb that is newer than its .py unless both convert to the very same
+    text, and nbformat would sort the keys.
+    """
+    stored = json.loads(nbformat.writes(notebook))
+    for stored_cell, cell in zip(stored["cells"], notebook.cells, strict=True):
+        stored_cell["metadata"] = cell.metadata
+    return json.dumps(stored, indent=1, ensure_ascii=False) + "\n"
+
+
 def refresh(source: Path) -> None:
     """Write the executed .ipynb beside ``source``. A failed run leaves the old one alone."""
     notebook = read_source(source)
@@ -73,8 +83,7 @@ def refresh(source: Path) -> None:
     for cell in notebook.cells:
         if cell.cell_type == "code" and "widget" in cell.metadata.get("tags", []):
             cell.outputs = []
-    text = nbformat.writes(notebook) + "\n"
-    source.with_suffix(".ipynb").write_text(text, encoding="utf-8", newline="\n")
+    source.with_suffix(".ipynb").write_text(to_json(notebook), encoding="utf-8", newline="\n")
 
 
 def main() -> None:

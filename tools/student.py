@@ -1,0 +1,96 @@
+"""Write a copy of the course without its solutions, to hand to students.
+
+The copy holds the library too, so students need not see this repository.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+import nbformat
+
+ROOT = Path(__file__).resolve().parents[1]
+COPIED = (
+    "LICENSE",
+    "environment.yml",
+    "pyproject.toml",
+    "docs/**/*",
+    "fsasl_lib/**/*",
+    "notebooks/*/**/*",  # the course package, the experiments and their results
+)
+README = """\
+# FSASL: a course in notebooks
+
+You need Python 3.11 or later. In this folder:
+
+```sh
+python3 -m venv .venv
+source .venv/bin/activate    # on Windows: .venv\\Scripts\\activate
+pip install --editable ".[notebooks]"
+jupyter lab
+```
+
+With conda, `conda env create -f environment.yml` and `conda activate fsasl` replace the first
+three lines.
+
+Start with [notebooks/00_start_here.ipynb](notebooks/00_start_here.ipynb). Every notebook runs from
+top to bottom as it is. A coding exercise prints "Not attempted yet." until you fill in its
+function; its check then tells you what is still wrong.
+"""
+
+
+def without_solutions(path: Path) -> bytes:
+    """Return an .ipynb file with its solution cells, and so their outputs, left out."""
+    notebook = nbformat.read(path, as_version=4)
+    notebook.cells = [c for c in notebook.cells if "solution" not in c.metadata.get("tags", [])]
+    code = (cell for cell in notebook.cells if cell.cell_type == "code")
+    for count, cell in enumerate(code, start=1):
+        for numbered in (cell, *cell.outputs):
+            if "execution_count" in numbered:
+                numbered.execution_count = count
+    return (nbformat.writes(notebook) + "\n").encode()
+
+
+def student_files(root: Path) -> dict[Path, bytes]:
+    """Return the contents of the copy, by relative path."""
+    files = {Path("README.md"): README.encode()}
+    for pattern in COPIED:
+        for path in root.glob(pattern):
+            name = path.relative_to(root)
+            # Jupyter's hidden checkpoints would give the solutions away.
+            if path.is_file() and not any(p.startswith((".", "__pycache__")) for p in name.parts):
+                files[name] = path.read_bytes()
+    for path in root.glob("notebooks/[0-9][0-9]_*.ipynb"):
+        files[path.relative_to(root)] = without_solutions(path)
+    return files
+
+
+def write_copy(root: Path, folder: Path) -> None:
+    """Write the copy of ``root`` into ``folder``, or nothing if that would replace any work."""
+    files = {folder / name: content for name, content in student_files(root).items()}
+    differing = [str(p) for p in sorted(files) if p.exists() and p.read_bytes() != files[p]]
+    if differing:
+        raise FileExistsError(
+            "Nothing was written, because these files differ from a fresh copy and may hold "
+            "someone's work:\n  " + "\n  ".join(differing) + "\n"
+            "Move the folder away, or name another: make student STUDENT=folder"
+        )
+    for path, content in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+
+
+def main() -> None:
+    """Write the copy into the folder named on the command line."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="where to write the copy")
+    folder = parser.parse_args().folder
+    try:
+        write_copy(ROOT, folder)
+    except OSError as error:
+        sys.exit(str(error))
+    print(f"The copy without solutions is in {folder}")
+
+
+if __name__ == "__main__":
+    main()
