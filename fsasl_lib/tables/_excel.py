@@ -21,6 +21,7 @@ from fsasl_lib.tables._layout import to_table
 from fsasl_lib.tables._options import Options, find_positions, listed, parsing
 
 _KIND = "an .xlsx workbook without a password"
+_LAST_ROW = 1_048_576
 
 
 def read_xlsx(path: Path, options: Options) -> pd.DataFrame:
@@ -69,6 +70,8 @@ def _rows(sheet: Any, options: Options) -> Iterator[Row]:
             cells = [_text(cell, options.decimal) for cell in row]
         if not number:
             return
+        if number > _LAST_ROW:
+            raise ValueError(f"It is damaged: a worksheet ends at row {_LAST_ROW:,}.")
         n_cells += len(cells) or 1
         options.check_size(n_cells=n_cells)
         if number not in options.skip_rows:

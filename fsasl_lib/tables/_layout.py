@@ -70,7 +70,8 @@ def _has_row_names(grid: Grid, values: Array, is_text: Array, options: Options) 
         return options.row_names
     top = int(options.header is not False)
     texts = grid.cells[top:, 0].tolist()
-    if top and (not grid.cells[0, 0] or _ID_HEADING.fullmatch(grid.cells[0, 0])):
+    whole = not any(value % 1 > 0 for value in values[top:, 0].tolist())
+    if top and (not grid.cells[0, 0] or (whole and _ID_HEADING.fullmatch(grid.cells[0, 0]))):
         return True
     if any(re.fullmatch(r"0\d+", text) for text in texts):
         return True
@@ -111,10 +112,13 @@ def _describe_text(
     heading = "" if options.header is False else f" ({grid.cells[0, column][:80]!r})"
     found = f"Row {number}, column {grid.columns[column]}{heading} holds {text[:80]!r}"
     wordy = np.flatnonzero(is_text[top:].any(axis=0) & np.isnan(values[top:]).all(axis=0))
+    aside = "row_names=True" if column == 0 else "labels"
 
     if numeric := number_remedy(text):
         remedy = numeric
-    elif len(wordy) and not DRESSED_NUMBER.fullmatch(text):
+    elif DRESSED_NUMBER.fullmatch(text):
+        remedy = f"Save it as a plain number, with no unit or symbol, or set it aside with {aside}."
+    elif len(wordy):
         keys = [names[j] if names.count(names[j]) == 1 else int(j) for j in wordy[:13]]
         remedy = f"Set text aside with labels={listed([*options.labels, *keys])}."
     elif options.transpose and in_file[:, column].mean() > 0.5:
@@ -125,10 +129,9 @@ def _describe_text(
             "if it is the header, skip the rows above it."
         )
     else:
-        option = "row_names=True" if column == 0 else "labels"
         remedy = (
             f"Correct it, pass missing={text[:80]!r} to read it as NaN, "
-            f"or set it aside with {option}."
+            f"or set it aside with {aside}."
         )
     return f"{found}, which is not a number. {remedy}"
 

@@ -135,6 +135,8 @@ def test_the_error_names_the_option_that_mends_the_file(read, kind):
         ("a,b\n1,2\noops,3\n4,5\n", {}, "Row 3, column 1 .* row_names=True"),
         ("a,b\nND,2\nND,3\nND,5\n4,5\n", {}, "missing='ND'"),
         ("a,b\n12 kg,2\n13 kg,3\n", {}, "'12 kg'"),
+        ("a,b\n1,(1.5)\n", {}, "plain number"),
+        ("a,b\n1,1.5-\n", {}, "plain number"),
         ("a,b\n$12,2\n$13,3\n", {}, r"'\$12'"),
         ("a;b\n1,5;2\n2,5;3\n", {"separator": ";"}, "decimal=','"),
         ("a,b\n1,2\n3,1\n5,2\n2,2\n1,7\n12,14\n", {}, "Row 7 is the sum"),
@@ -188,6 +190,10 @@ def test_sample_names_are_kept_as_written(read, heading, names):
     table = read(f"{heading},a\n" + "".join(f"{name},1.5\n" for name in names))
     assert table.index.tolist() == names
     assert table.columns.tolist() == ["a"]
+
+
+def test_a_measurement_called_index_is_a_feature(read):
+    assert read("index,a\n0.5,1\n1.5,2\n").columns.tolist() == ["index", "a"]
 
 
 def test_short_header_from_r(read):
