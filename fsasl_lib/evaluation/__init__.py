@@ -1,0 +1,17 @@
+"""Judge selections by how well k-means on the chosen features recovers known classes."""
+
+from fsasl_lib.evaluation._compare import compare
+from fsasl_lib.evaluation._metrics import (
+    KMeansScores,
+    clustering_accuracy,
+    kmeans_scores,
+    normalized_mutual_information,
+)
+
+__all__ = [
+    "KMeansScores",
+    "clustering_accuracy",
+    "compare",
+    "kmeans_scores",
+    "normalized_mutual_information",
+]

@@ -1,0 +1,175 @@
+"""Run every selector on every data set, in parallel and resumably."""
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
+from pathlib import Path
+from pickle import PicklingError
+from typing import Any
+
+import pandas as pd
+from joblib import Parallel, delayed
+from sklearn.base import clone
+from sklearn.utils import check_scalar
+from tqdm import tqdm
+
+from fsasl_lib.datasets import Dataset
+from fsasl_lib.evaluation import _cache
+from fsasl_lib.evaluation._cell import Cell, run_cell
+
+_SCORES = ["n_features", "accuracy", "accuracy_std", "nmi", "nmi_std"]
+_COLUMNS = ["dataset", "method", *_SCORES, "fit_seconds", "warnings", "error"]
+
+_Key = tuple[str, str]  # the names of a data set and a method
+
+
+def compare(
+    selectors: Mapping[str, Any],
+    datasets: Dataset | Iterable[Dataset],
+    *,
+    feature_counts: Iterable[int] = (10, 30, 50, 100, 150),
+    n_runs: int = 20,
+    n_jobs: int | None = None,
+    cache: str | os.PathLike[str] | None = None,
+    verbose: bool = False,
+) -> pd.DataFrame:
+    """Score selectors by k-means on the features that they choose.
+
+    A copy of each selector is fitted once to each data set, without the labels. The number of
+    classes is the one thing that it is given, and only where its ``n_clusters`` is ``None``.
+
+    Parameters
+    ----------
+    selectors : mapping of str to estimator
+        Names and scikit-learn selectors, or pipelines that end in one. A selector with
+        ``ranking_`` (1 is best) or else ``scores_`` (higher is better) is scored at each of
+        `feature_counts`. One with only ``get_support`` is scored on its own subset.
+        ``"passthrough"`` stands for all features.
+    datasets : Dataset or iterable of Dataset
+        Each with its own name.
+    feature_counts : iterable of int
+        How many of the best features to keep. A data set skips the counts above its width.
+    n_runs : int
+        Runs of k-means for each subset; see `kmeans_scores`.
+    n_jobs : int, optional
+        Fits to run at once, through joblib.
+    cache : path, optional
+        A folder that keeps each finished fit's scores, so that a later call resumes. It
+        notices changes of data and settings, but not of a selector's code.
+    verbose : bool
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    DataFrame
+        A row for each ``dataset``, ``method`` and ``n_features``, with ``accuracy``,
+        ``accuracy_std``, ``nmi``, ``nmi_std`` (fractions), ``fit_seconds``, ``warnings`` and
+        ``error`` (text, empty if none). A failed fit has one row with no scores, and a
+        warning says so.
+    """
+    if not isinstance(selectors, Mapping):
+        raise TypeError('selectors must map names to selectors, as in {"FSASL": FSASL()}.')
+    check_scalar(n_runs, "n_runs", Integral, min_val=1)
+    counts = sorted(
+        {int(check_scalar(m, "each feature count", Integral, min_val=1)) for m in feature_counts}
+    )
+    jobs = {
+        (dataset.name, method): (_prepare(selector, dataset), dataset, _within(counts, dataset))
+        for dataset in _check_datasets(datasets)
+        for method, selector in selectors.items()
+    }
+    paths = {} if cache is None else _cache_paths(Path(cache).expanduser(), jobs, n_runs)
+    cells = {key: cell for key, path in paths.items() if (cell := _cache.load(path))}
+
+    # Only this process writes, so workers need no shared disk.
+    pending = [delayed(_run)(key, *job, n_runs) for key, job in jobs.items() if key not in cells]
+    finished = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)(pending)
+    for key, cell in tqdm(
+        finished, total=len(jobs), initial=len(cells), unit="fit", disable=not verbose
+    ):
+        cells[key] = cell
+        if key in paths and not cell.error:
+            _cache.save(paths[key], cell, dataset=str(key[0]), method=str(key[1]))
+
+    if failed := [key for key in jobs if cells[key].error]:
+        name, method = failed[0]
+        warnings.warn(
+            f"{len(failed)} of {len(jobs)} fits failed; see the 'error' column. "
+            f"The first was {method} on {name}: {cells[name, method].error}",
+            stacklevel=2,
+        )
+    return _tabulate({key: cells[key] for key in jobs})
+
+
+def _check_datasets(datasets: Dataset | Iterable[Dataset]) -> list[Dataset]:
+    listed = [datasets] if isinstance(datasets, Dataset) else list(datasets)
+    if not all(isinstance(dataset, Dataset) for dataset in listed):
+        raise TypeError("datasets must hold Dataset objects, such as Dataset(name, X, y).")
+    names = [dataset.name for dataset in listed]
+    if len(set(names)) < len(names):
+        raise ValueError(
+            f"Each data set needs its own name, but they are {names}. "
+            "Rename one with dataclasses.replace(dataset, name=...)."
+        )
+    return listed
+
+
+def _within(counts: list[int], dataset: Dataset) -> list[int]:
+    width = dataset.X.shape[1]
+    if possible := [count for count in counts if count <= width]:
+        return possible
+    raise ValueError(f"{dataset.name} has {width} features, too few for feature_counts={counts}.")
+
+
+def _prepare(selector: Any, dataset: Dataset) -> Any:
+    """Copy a selector and give it the number of classes. All features become None."""
+    if isinstance(selector, str) and selector == "passthrough":
+        return None
+    selector = clone(selector)
+    unset = {
+        name: dataset.n_clusters
+        for name, value in selector.get_params().items()
+        if name.split("__")[-1] == "n_clusters" and value is None
+    }
+    return selector.set_params(**unset)
+
+
+def _cache_paths(folder: Path, jobs: Mapping[_Key, Any], n_runs: int) -> dict[_Key, Path]:
+    folder.mkdir(parents=True, exist_ok=True)
+    datasets = {dataset for _, dataset, _ in jobs.values()}
+    digests = {dataset: _cache.data_digest(dataset) for dataset in datasets}
+    paths = {}
+    for key, (selector, dataset, counts) in jobs.items():
+        try:
+            paths[key] = folder / _cache.file_name(digests[dataset], selector, counts, n_runs)
+        except (PicklingError, TypeError, AttributeError):
+            warnings.warn(
+                f"{key[1]} is not cached: one of its settings, such as a lambda, cannot be "
+                "recognised in a later run. Use a function defined at the top of a module.",
+                stacklevel=3,
+            )
+    return paths
+
+
+def _run(
+    key: _Key, selector: Any, dataset: Dataset, counts: Sequence[int], n_runs: int
+) -> tuple[_Key, Cell]:
+    # Fitting a copy lets the fitted arrays go as soon as the cell is scored.
+    return key, run_cell(clone(selector, safe=False), dataset, counts, n_runs)
+
+
+def _tabulate(cells: Mapping[_Key, Cell]) -> pd.DataFrame:
+    rows = [
+        {
+            "dataset": name,
+            "method": method,
+            **scores,
+            "fit_seconds": cell.fit_seconds,
+            "warnings": "\n".join(cell.warnings),
+            "error": cell.error,
+        }
+        for (name, method), cell in cells.items()
+        for scores in cell.scores or [dict.fromkeys(_SCORES, float("nan")) | {"n_features": 0}]
+    ]
+    return pd.DataFrame(rows, columns=_COLUMNS)

@@ -1,0 +1,136 @@
+"""Agreement between clusters and classes, and the repeated k-means protocol."""
+
+from dataclasses import dataclass
+from functools import cache
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import linear_sum_assignment
+from scipy.special import entr
+from sklearn import config_context
+from sklearn.cluster import KMeans
+from sklearn.utils import check_array, check_consistent_length, check_scalar, column_or_1d
+from threadpoolctl import ThreadpoolController
+
+_thread_pools = cache(ThreadpoolController)  # finding the pools takes longer than a k-means run
+
+
+@dataclass(frozen=True)
+class KMeansScores:
+    """Scores of repeated k-means runs, as fractions from 0 to 1.
+
+    Attributes
+    ----------
+    accuracy, nmi : float
+        Means over the runs.
+    accuracy_std, nmi_std : float
+        Standard deviations over the runs (``ddof=0``).
+    """
+
+    accuracy: float
+    accuracy_std: float
+    nmi: float
+    nmi_std: float
+
+
+def clustering_accuracy(y_true: ArrayLike, y_pred: ArrayLike) -> float:
+    """Return the share of samples that the best one-to-one naming of the clusters gets right.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_samples,)
+        Classes and clusters, as numbers or text. Where their counts differ, the samples of
+        the unmatched ones count as wrong.
+
+    Returns
+    -------
+    float
+        From 0 to 1.
+    """
+    return _accuracy(_contingency(_codes(y_true), _codes(y_pred)))
+
+
+def normalized_mutual_information(y_true: ArrayLike, y_pred: ArrayLike) -> float:
+    """Return ``I(U, V) / sqrt(H(U) H(V))``, the mutual information over the mean entropy.
+
+    The mean is the geometric one, as in the FSASL authors' code. scikit-learn's default is
+    the arithmetic mean, which gives a value no higher.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_samples,)
+        Classes and clusters, as numbers or text.
+
+    Returns
+    -------
+    float
+        From 0 to 1. A single group scores 1 against a single group, and 0 against any other.
+    """
+    return _nmi(_contingency(_codes(y_true), _codes(y_pred)))
+
+
+def kmeans_scores(X: ArrayLike, y: ArrayLike, *, n_runs: int = 20) -> KMeansScores:
+    """Cluster X by k-means several times, and score each run against the classes.
+
+    Run ``r`` is ``KMeans(n_classes, init="random", n_init=1, random_state=r)`` in float64.
+    It uses one thread, so that the result does not depend on the number of cores.
+
+    Parameters
+    ----------
+    X : array-like or sparse matrix of shape (n_samples, n_features)
+        The selected features. They are not scaled.
+    y : array-like of shape (n_samples,)
+        The true classes.
+    n_runs : int
+        Number of runs.
+
+    Returns
+    -------
+    KMeansScores
+        The mean and spread of the accuracy and of the normalised mutual information.
+    """
+    check_scalar(n_runs, "n_runs", Integral, min_val=1)
+    X = check_array(X, accept_sparse="csr", dtype=np.float64, order="C", input_name="X")
+    classes = _codes(y)
+    check_consistent_length(X, classes)
+
+    kmeans = KMeans(classes.max() + 1, init="random", n_init=1)
+    tables = []
+    checked_above = config_context(assume_finite=True, skip_parameter_validation=True)
+    with checked_above, _thread_pools().limit(limits=1):
+        for seed in range(n_runs):
+            kmeans.random_state = seed
+            tables.append(_contingency(classes, kmeans.fit(X).labels_))
+    accuracy = np.array([_accuracy(table) for table in tables])
+    nmi = np.array([_nmi(table) for table in tables])
+    return KMeansScores(*map(float, (accuracy.mean(), accuracy.std(), nmi.mean(), nmi.std())))
+
+
+def _codes(labels: ArrayLike) -> np.ndarray:
+    """Replace labels of any type by 0, 1, 2..."""
+    checked = check_array(labels, dtype=None, ensure_2d=False, input_name="labels")
+    return np.unique(column_or_1d(checked), return_inverse=True)[1]
+
+
+def _contingency(classes: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+    """Count the samples of each class (rows) in each cluster (columns)."""
+    if len(classes) != len(clusters):
+        raise ValueError(f"There are {len(classes)} true labels but {len(clusters)} predicted.")
+    shape = (classes.max() + 1, clusters.max() + 1)
+    pairs = np.ravel_multi_index((classes, clusters), shape)
+    return np.bincount(pairs, minlength=shape[0] * shape[1]).reshape(shape)
+
+
+def _accuracy(table: np.ndarray) -> float:
+    rows, columns = linear_sum_assignment(table, maximize=True)
+    return float(table[rows, columns].sum() / table.sum())
+
+
+def _nmi(table: np.ndarray) -> float:
+    classes, clusters, joint = (
+        entr(counts / table.sum()).sum() for counts in (table.sum(axis=1), table.sum(axis=0), table)
+    )
+    if classes == 0 or clusters == 0:
+        return float(classes == clusters)
+    return float(np.clip((classes + clusters - joint) / np.sqrt(classes * clusters), 0, 1))

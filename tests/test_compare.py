@@ -1,0 +1,292 @@
+import json
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+from warnings import warn
+
+import joblib
+import numpy as np
+import pytest
+from pandas.testing import assert_frame_equal
+from sklearn.base import BaseEstimator
+from sklearn.decomposition import PCA
+from sklearn.feature_selection import SelectKBest, VarianceThreshold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from fsasl_lib.datasets import Dataset, make_planted
+from fsasl_lib.evaluation import compare, kmeans_scores
+
+DATA = make_planted(n_samples=60, n_informative=3, n_noise=5)
+QUICK = {"feature_counts": (2, 4), "n_runs": 2}
+FITS = []
+
+
+class Fixed(BaseEstimator):
+    """Reports the values that it was given, and notes each fit."""
+
+    def __init__(self, values=range(8), attribute="scores_", n_clusters=None, action=None):
+        self.values = values
+        self.attribute = attribute
+        self.n_clusters = n_clusters
+        self.action = action
+
+    def fit(self, X, y=None):
+        FITS.append((self.n_clusters, y))
+        if self.action:
+            self.action(X)
+        setattr(self, self.attribute, np.array(self.values))
+        return self
+
+
+@pytest.fixture(autouse=True)
+def forget_fits():
+    FITS.clear()
+
+
+def accuracy_on(columns):
+    return kmeans_scores(DATA.X[:, columns], DATA.y, n_runs=2).accuracy
+
+
+def assert_same_scores(left, right):
+    assert_frame_equal(left.drop(columns="fit_seconds"), right.drop(columns="fit_seconds"))
+
+
+def first_row(X, y):
+    assert y is None
+    return X[0]
+
+
+def crash(X):
+    raise MemoryError("too big")
+
+
+@pytest.mark.parametrize(
+    ("selector", "order"),
+    [
+        (Fixed(), [7, 6, 5, 4]),
+        (Fixed(attribute="ranking_"), [0, 1, 2, 3]),
+        (Fixed([np.nan, 1, 1, 1, 0, 0, 0, 2]), [7, 1, 2, 3]),
+        (SelectKBest(first_row, k=1), np.argsort(-DATA.X[0])),
+        (make_pipeline(StandardScaler(), Fixed()), [7, 6, 5, 4]),
+    ],
+)
+def test_a_selector_with_an_order_is_scored_at_each_count(selector, order):
+    table = compare({"mine": selector}, DATA, **QUICK)
+    assert table.n_features.tolist() == [2, 4]
+    assert table.accuracy.tolist() == [accuracy_on(order[:2]), accuracy_on(order[:4])]
+
+
+def test_a_selector_with_no_order_is_scored_on_its_own_subset():
+    data = replace(DATA, X=DATA.X * [1, 1, 1, 0, 0, 0, 0, 0])
+    table = compare({"varying": VarianceThreshold(), "all": "passthrough"}, data, **QUICK)
+    assert table.n_features.tolist() == [3, 8]
+    assert table.accuracy[0] == accuracy_on([0, 1, 2])
+
+
+def test_the_table_is_tidy_and_skips_impossible_counts():
+    narrow = Dataset("narrow", DATA.X[:, :3], DATA.y)
+    table = compare({"m": SelectKBest(first_row, k=1)}, iter([DATA, narrow]), **QUICK)
+    assert " ".join(table) == (
+        "dataset method n_features accuracy accuracy_std nmi nmi_std fit_seconds warnings error"
+    )
+    assert table.dataset.tolist() == ["planted", "planted", "narrow"]
+    assert table.n_features.tolist() == [2, 4, 2]
+
+
+def test_one_fit_gets_the_number_of_classes_and_no_labels():
+    selectors = {"unset": Fixed(), "set": Fixed(n_clusters=9), "nested": make_pipeline(Fixed())}
+    compare(selectors, DATA, **QUICK)
+    assert FITS == [(3, None), (9, None), (3, None)]
+    assert selectors["unset"].n_clusters is None
+    assert not hasattr(selectors["unset"], "scores_")
+
+
+def test_a_selector_cannot_change_the_data():
+    table = compare({"wipes": Fixed(action=lambda X: X.fill(0))}, DATA, **QUICK)
+    assert DATA.X.all()
+    assert table.accuracy[0] == accuracy_on([7, 6])
+
+
+@pytest.mark.parametrize(
+    ("selector", "message"),
+    [
+        (Fixed(action=crash), "MemoryError: too big"),
+        (Fixed([1, 2]), "shape"),
+        (Fixed([np.nan] * 8), "NaN"),
+        (PCA(), "no ranking_"),
+        (make_pipeline(PCA(), Fixed()), "every column in place"),
+    ],
+)
+def test_a_failure_is_reported_and_not_cached_and_spares_the_others(selector, message, tmp_path):
+    with pytest.warns(UserWarning, match=f"1 of 2 fits failed.*bad on planted.*{message}"):
+        table = compare({"bad": selector, "good": Fixed()}, DATA, cache=tmp_path, **QUICK)
+    assert message in table.error[0]
+    assert table.accuracy.isna().tolist() == [True, False, False]
+    assert len(list(tmp_path.iterdir())) == 1
+
+
+def grumble(X):
+    warn("slow", RuntimeWarning, stacklevel=1)
+    warn("slow", RuntimeWarning, stacklevel=1)
+
+
+def test_results_and_warnings_come_back_from_the_cache(tmp_path):
+    selectors = {"=1+1/é": Fixed(action=grumble), "all": "passthrough"}
+    first = compare(selectors, DATA, cache=tmp_path / "new", **QUICK)
+    assert first.warnings.tolist() == ["RuntimeWarning: slow"] * 2 + [""]
+    assert_frame_equal(compare(selectors, DATA, cache=tmp_path / "new", **QUICK), first)
+    assert len(FITS) == 1
+
+
+def test_the_cache_ignores_names_and_memory_layout(tmp_path):
+    compare({"a": Fixed()}, DATA, cache=tmp_path, **QUICK)
+    same = Dataset("renamed", np.asfortranarray(DATA.X), DATA.y + 1)
+    assert set(compare({"b": Fixed()}, same, cache=tmp_path, **QUICK).method) == {"b"}
+    assert len(FITS) == 1
+
+
+def test_the_cache_notices_data_class_settings_and_protocol(tmp_path):
+    class Other(Fixed):
+        pass
+
+    changes = [
+        {},
+        {"datasets": replace(DATA, X=DATA.X + np.eye(60, 8) * 1e-9)},
+        {"datasets": replace(DATA, y=np.sort(DATA.y))},
+        {"selectors": {"m": Other()}},
+        {"selectors": {"m": Fixed(n_clusters=np.int64(2))}},
+        {"selectors": {"m": Fixed(np.arange(8))}},
+        {"selectors": {"m": Fixed(np.arange(8) + 1e-12)}},
+        {"selectors": {"m": Fixed(action=np.sum)}},
+        {"selectors": {"m": make_pipeline(StandardScaler(), Fixed())}},
+        {"selectors": {"m": make_pipeline(StandardScaler(with_std=False), Fixed())}},
+        {"n_runs": 1},
+        {"feature_counts": [3]},
+    ]
+    for change in changes * 2:
+        compare(**{"selectors": {"m": Fixed()}, "datasets": DATA} | QUICK | change, cache=tmp_path)
+    assert len(FITS) == len(changes)
+
+
+def test_a_lambda_is_never_mistaken_for_another(tmp_path):
+    selectors = {"up": SelectKBest(lambda X, y: X[0], k=1), "down": SelectKBest(k=1)}
+    selectors["down"].score_func = lambda X, y: -X[0]
+    with pytest.warns(UserWarning, match="not cached"):
+        table = compare(selectors, DATA, cache=tmp_path, **QUICK)
+    assert_same_scores(table, compare(selectors, DATA, **QUICK))
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("content", [b"", b'{"format": 1, "sco', b"[]", b"\xff\x00\x01"])
+def test_a_damaged_cell_is_computed_again(tmp_path, content):
+    first = compare({"m": Fixed()}, DATA, cache=tmp_path, **QUICK)
+    (path,) = tmp_path.iterdir()
+    path.write_bytes(content)
+    with pytest.warns(UserWarning, match="damaged"):
+        assert_same_scores(compare({"m": Fixed()}, DATA, cache=tmp_path, **QUICK), first)
+    assert json.loads(path.read_text())["format"] == 1
+
+
+def test_a_cell_from_a_later_release_is_refused_and_kept(tmp_path):
+    compare({"m": Fixed()}, DATA, cache=tmp_path, **QUICK)
+    (path,) = tmp_path.iterdir()
+    path.write_text('{"format": 99}')
+    with pytest.raises(ValueError, match="format 99"):
+        compare({"m": Fixed()}, DATA, cache=tmp_path, **QUICK)
+    assert path.read_text() == '{"format": 99}'
+
+
+def test_a_stored_format_1_cell_is_found_and_read(tmp_path):
+    shutil.copytree(Path(__file__).parent / "data" / "cache_format_1", tmp_path / "cache")
+    (path,) = (tmp_path / "cache").iterdir()
+    data = Dataset("four", [[0, 5], [1, 5], [8, 5], [9, 5]], [0, 0, 1, 1])
+    selectors = {"varying": VarianceThreshold(0.5)}
+    stored = compare(selectors, data, cache=path.parent, **QUICK)
+    assert stored.fit_seconds[0] == json.loads(path.read_text())["fit_seconds"]
+    assert list(path.parent.iterdir()) == [path]
+    assert_same_scores(stored, compare(selectors, data, **QUICK))
+
+
+KILLED_WHILE_SAVING = """
+import json, sys, time
+from sklearn.feature_selection import VarianceThreshold
+from fsasl_lib.datasets import make_planted
+from fsasl_lib.evaluation import compare
+
+def dump(record, file, **options):
+    text = json.dumps(record)
+    file.write(text[:40])
+    if record["method"] == "2":
+        file.flush()
+        print("half written", flush=True)
+        time.sleep(600)
+    file.write(text[40:])
+
+json.dump = dump
+data = make_planted(n_samples=60, n_informative=3, n_noise=5)
+selectors = {str(i): VarianceThreshold(i / 10) for i in range(4)}
+compare(selectors, data, feature_counts=(2, 4), n_runs=2, cache=sys.argv[1])
+"""
+
+
+def test_a_killed_run_resumes(tmp_path):
+    command = [sys.executable, "-c", KILLED_WHILE_SAVING, tmp_path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        line = process.stdout.readline()
+        process.kill()
+    assert line == "half written\n"
+    finished = {path: path.read_bytes() for path in tmp_path.glob("*.json")}
+    assert len(finished) == 2
+
+    selectors = {str(i): VarianceThreshold(i / 10) for i in range(4)}
+    resumed = compare(selectors, DATA, cache=tmp_path, **QUICK)
+    assert_same_scores(resumed, compare(selectors, DATA, **QUICK))
+    assert all(path.read_bytes() == content for path, content in finished.items())
+    assert len(list(tmp_path.glob("*.json"))) == 4
+
+
+PORTABLE = {"best": SelectKBest(lambda X, y: X[0], k=1), "varying": VarianceThreshold()}
+
+
+def test_two_processes_give_the_serial_table():
+    expected = compare(PORTABLE, DATA, **QUICK)
+    assert_same_scores(compare(PORTABLE, DATA, n_jobs=2, **QUICK), expected)
+
+
+def test_dask_gives_the_serial_table():
+    distributed = pytest.importorskip("distributed")
+    loopback = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.Client(processes=False, n_workers=1, threads_per_worker=1, **loopback),
+        joblib.parallel_config(backend="dask"),
+    ):
+        table = compare(PORTABLE, DATA, n_jobs=2, **QUICK)
+    assert_same_scores(table, compare(PORTABLE, DATA, **QUICK))
+
+
+def test_progress_shows_only_when_asked(capsys):
+    compare({"m": Fixed()}, DATA, **QUICK)
+    assert capsys.readouterr() == ("", "")
+    compare({"m": Fixed()}, DATA, verbose=True, **QUICK)
+    assert "1/1" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"selectors": [Fixed()]}, "map names"),
+        ({"selectors": {"good": Fixed(), "m": Fixed}}, "instance"),
+        ({"datasets": [(DATA.X, DATA.y)]}, "Dataset"),
+        ({"datasets": [DATA, DATA]}, "own name"),
+        ({"feature_counts": [9]}, r"8 features.*9"),
+        ({"feature_counts": [0]}, "feature count"),
+        ({"n_runs": 0}, "n_runs"),
+    ],
+)
+def test_bad_arguments_are_refused_before_any_fit(change, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        compare(**{"selectors": {"m": Fixed()}, "datasets": DATA} | QUICK | change)
+    assert not FITS
