@@ -208,6 +208,8 @@ def test_an_unknown_name_lists_the_known():
         fetch_dataset("tox")
 
 
+# Recent SciPy warns about the way that pymatreader asks for sparse variables.
+@pytest.mark.filterwarnings("ignore:The default value for `spmatrix`")
 @pytest.mark.parametrize(
     "variables",
     [
