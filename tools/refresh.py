@@ -52,15 +52,19 @@ def execute(notebook: NotebookNode, folder: Path) -> None:
         km=kernel,
         timeout=CELL_TIMEOUT,
         record_timing=False,
+        store_widget_state=False,
         coalesce_streams=True,
         resources={"metadata": {"path": str(folder)}},
     )
+    # nbclient's imitation of output widgets writes to the socket that it is waiting on, and can
+    # then sleep through the kernel's reply until the timeout.
+    client.comm_open_handlers.clear()
     client.execute(cleanup_kc=True)
-    # A slider shows its traceback inside the widget, where it does not fail the cell.
-    for widget in client.comm_objects.values():
-        for output in widget.outputs:
-            if output["output_type"] == "error":
-                raise SliderError("\n".join(output["traceback"]))
+    # A slider shows its traceback without failing its cell.
+    for cell in notebook.cells:
+        for output in cell.get("outputs", []):
+            if output.output_type == "error":
+                raise SliderError("\n".join(output.traceback))
 
 
 def to_json(notebook: NotebookNode) -> str:
