@@ -225,10 +225,11 @@ def plot_convergence(
 
     ax = _axes(ax)
     if quantity == "terms":
-        for name, marker in zip(values[-1], "osD^v", strict=False):
+        colors = (_OTHER, "#56B4E9", _SELECTED, "#E69F00", "black")
+        for name, marker, color in zip(values[-1], "osD^v", colors, strict=False):
             series = np.array([terms[name] for terms in values])
             if (series > 0).any():
-                ax.plot(passes, series, marker=marker, label=name)
+                ax.plot(passes, series, marker=marker, color=color, label=name)
         ax.set_yscale("log", nonpositive="mask")
         ax.legend()
     else:
