@@ -1,1 +1,18 @@
-"""Unsupervised feature selection with adaptive structure learning."""
+"""Unsupervised feature selection with adaptive structure learning (FSASL)."""
+
+from fsasl_lib.embedding import spectral_embedding
+from fsasl_lib.fsasl import FSASL
+from fsasl_lib.neighbors import probabilistic_neighbors
+from fsasl_lib.regression import l21_regression
+from fsasl_lib.representation import sparse_representation
+from fsasl_lib.tables import read_table, write_ranking
+
+__all__ = [
+    "FSASL",
+    "l21_regression",
+    "probabilistic_neighbors",
+    "read_table",
+    "sparse_representation",
+    "spectral_embedding",
+    "write_ranking",
+]

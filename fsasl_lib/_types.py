@@ -7,5 +7,5 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 Array: TypeAlias = NDArray[Any]
-Matrix: TypeAlias = Array | sparse.sparray
+Matrix: TypeAlias = sparse.sparray | Array
 Seed: TypeAlias = int | np.random.RandomState | None

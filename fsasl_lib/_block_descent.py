@@ -1,0 +1,92 @@
+"""Block descent for ||Y - XW||^2 + gamma ||W||_2,1, given only X'X, X'Y and ||Y||^2."""
+
+import numpy as np
+
+from fsasl_lib._threads import kernel
+from fsasl_lib._types import Array
+
+_MEMORY = 10  # sweeps between extrapolations
+
+
+def block_descent(
+    gram: Array, XY: Array, W: Array, gamma: float, total: float, tol: float, max_iter: int
+) -> tuple[Array, int]:
+    """Sweep from W until the duality gap is below tol; return the new W and the sweeps made."""
+    n_sweeps = 0
+    iterates = np.empty((_MEMORY + 1, *W.shape))
+    XR = XY - gram @ W
+    while True:
+        count = min(_MEMORY, max_iter - n_sweeps)
+        iterates[0] = W
+        _sweeps(gram, np.ascontiguousarray(XR.T), gamma, iterates, count)
+        n_sweeps += count
+        W = iterates[count].copy()
+        XR = XY - gram @ W
+        if n_sweeps == max_iter or duality_gap(XY, XR, W, gamma, total) <= tol:
+            return W, n_sweeps
+        guess = _extrapolate(iterates)
+        guess_XR = XY - gram @ guess
+        if _objective(XY, guess_XR, guess, gamma) < _objective(XY, XR, W, gamma):
+            W, XR = guess, guess_XR
+
+
+def _extrapolate(iterates: Array) -> Array:
+    """Return the mix of the iterates whose steps cancel best (Anderson acceleration)."""
+    flat = iterates.reshape(len(iterates), -1)
+    steps = flat[1:] - flat[:-1]
+    products = steps @ steps.T
+    products.flat[:: _MEMORY + 1] += 1e-14 * products[0, 0] + 1e-300
+    mix = np.linalg.solve(products, np.ones(_MEMORY))
+    return (mix / mix.sum() @ flat[1:]).reshape(iterates.shape[1:])
+
+
+@kernel
+def _sweeps(gram: Array, RX: Array, gamma: float, iterates: Array, count: int) -> None:
+    """Minimise over each row in turn, keeping R'X current. Each sweep fills one more iterate."""
+    c, size = RX.shape
+    for sweep in range(count):
+        old, new = iterates[sweep], iterates[sweep + 1]
+        for j in range(size):
+            squared = 0.0
+            for t in range(c):
+                new[j, t] = RX[t, j] + gram[j, j] * old[j, t]
+                squared += new[j, t] ** 2
+            length = np.sqrt(squared)
+            shrink = (1 - gamma / (2 * length)) / gram[j, j] if 2 * length > gamma else 0.0
+            for t in range(c):
+                new[j, t] *= shrink
+                change = new[j, t] - old[j, t]
+                if change != 0:
+                    for other in range(size):
+                        RX[t, other] -= change * gram[j, other]
+
+
+@kernel
+def _objective(XY: Array, XR: Array, W: Array, gamma: float) -> float:
+    """Return the objective less ||Y||^2."""
+    value = 0.0
+    for j in range(len(W)):
+        squared = 0.0
+        for t in range(W.shape[1]):
+            squared += W[j, t] ** 2
+            value -= W[j, t] * (XY[j, t] + XR[j, t])
+        value += gamma * np.sqrt(squared)
+    return value
+
+
+@kernel
+def duality_gap(XY: Array, XR: Array, W: Array, gamma: float, total: float) -> float:
+    """Return the gap to the dual point R, shrunk until feasible, as a share of total = ||Y||^2."""
+    largest = penalty = fitted = aligned = 0.0
+    for j in range(len(W)):
+        correlation = norm = 0.0
+        for t in range(W.shape[1]):
+            correlation += XR[j, t] ** 2
+            norm += W[j, t] ** 2
+            fitted += W[j, t] * XY[j, t]
+            aligned += W[j, t] * XR[j, t]
+        largest = max(largest, 2 * np.sqrt(correlation))
+        penalty += gamma * np.sqrt(norm)
+    shrink = gamma / max(largest, gamma)
+    squared_residual = total - fitted - aligned
+    return max((1 - shrink) ** 2 * squared_residual + penalty - 2 * shrink * aligned, 0.0) / total

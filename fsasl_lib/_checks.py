@@ -1,0 +1,37 @@
+"""Checks of arguments, shared by the solvers and the selectors."""
+
+import math
+from numbers import Integral, Real
+
+
+def check_count(name: str, value: object, *, at_most: int | None = None, because: str = "") -> int:
+    """Return a positive whole number, or raise an error that names it and its limit."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}.")
+    if at_most is not None and int(value) > at_most:
+        raise ValueError(f"{name}={value} is too large: {because}, so the most is {at_most}.")
+    return int(value)
+
+
+def check_number(
+    name: str, value: object, *, below: float = math.inf, allow_zero: bool = False
+) -> float:
+    """Return a positive, finite number, or raise an error that names its range."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number = float(value)
+        if 0 < number < below or (allow_zero and number == 0):
+            return number
+    interval = f"{'[' if allow_zero else '('}0, {below:g})"
+    raise ValueError(f"{name} must be a number in {interval}, not {value!r}.")
+
+
+def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
+    """Raise an error that lists the choices, unless ``value`` is one."""
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def check_shape(name: str, shape: tuple[int, ...], expected: tuple[int, ...]) -> None:
+    """Raise an error unless the shapes agree. The kernels do not check their indices."""
+    if shape != expected:
+        raise ValueError(f"{name} must have shape {expected}, not {shape}.")

@@ -1,0 +1,107 @@
+"""Nearest neighbours and the graphs built on them, in memory that grows linearly in n."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial import KDTree
+from sklearn.utils.extmath import row_norms, safe_sparse_dot
+
+from fsasl_lib._threads import Result, kernel, map_chunks
+from fsasl_lib._types import Array, Matrix
+
+_MOST_TREE_DIMENSIONS = 12  # beyond this a tree visits most points, and a matrix product wins
+_BLOCK_ENTRIES = 2**20
+
+
+def nearest_neighbors(X: Matrix, k: int) -> tuple[Array, Array]:
+    """Return each row's k nearest other rows and their squared distances, nearest first."""
+    n = X.shape[0]
+    if sparse.issparse(X) or X.shape[1] > _MOST_TREE_DIMENSIONS:
+        parts = _map_distances(X, lambda block, first: _smallest(block, first, k))
+        return np.vstack([part[0] for part in parts]), np.vstack([part[1] for part in parts])
+    tree = KDTree(X)
+    parts = map_chunks(lambda rows: tree.query(X[rows], k + 1), n, chunk=512)
+    distances, indices = (np.vstack(arrays) for arrays in zip(*parts, strict=True))
+    others = indices != np.arange(n)[:, None]
+    others[others.all(axis=1), -1] = False  # among many copies, a row may not find itself
+    return indices[others].reshape(n, k), distances[others].reshape(n, k) ** 2
+
+
+def mean_distance(X: Matrix) -> float:
+    """Return the mean of the n x n matrix of distances between rows."""
+    return float(sum(_map_distances(X, lambda block, _: np.sqrt(block).sum()))) / X.shape[0] ** 2
+
+
+def heat_graph(X: Matrix, k: int, width: float | None = None) -> sparse.csr_array:
+    """Return weights exp(-distance^2 / (2 width^2)) on the k nearest, symmetrised by the maximum.
+
+    The width defaults to the mean distance.
+    """
+    indices, distances = nearest_neighbors(X, k)
+    width = mean_distance(X) if width is None else width
+    graph = neighbor_matrix(indices, np.exp(-distances / (2 * width**2)))
+    return graph.maximum(graph.T).tocsr()
+
+
+def neighbor_matrix(indices: Array, weights: Array) -> sparse.csr_array:
+    """Return the n x n matrix that has ``weights[i]`` in the columns ``indices[i]`` of row i."""
+    n, k = indices.shape
+    entries = (weights.ravel(), indices.ravel(), np.arange(n + 1) * k)
+    matrix = sparse.csr_array(entries, shape=(n, n), copy=True)
+    matrix.eliminate_zeros()
+    matrix.sort_indices()
+    return matrix
+
+
+def laplacian(P: Matrix) -> sparse.csr_array:
+    """Return diag(A 1) - A, where A = (P + P') / 2."""
+    A = sparse.csr_array(P + P.T) / 2
+    return (sparse.diags_array(A.sum(axis=1)) - A).tocsr()
+
+
+def _map_distances(X: Matrix, reduce: Callable[[Array, int], Result]) -> list[Result]:
+    """Call ``reduce(block, first_row)`` on each block of rows of the squared distance matrix."""
+    n = X.shape[0]
+    if sparse.issparse(X):
+        X = sparse.csr_array(X)
+        transposed = X.T.tocsr()
+    else:
+        X = X - X.mean(axis=0)  # an offset would swamp the distances in the expansion below
+        transposed = X.T
+    norms = row_norms(X, squared=True)
+
+    def work(rows: slice) -> Result:
+        block = np.ascontiguousarray(safe_sparse_dot(X[rows], transposed, dense_output=True))
+        _products_to_distances(block, norms, rows.start)
+        return reduce(block, rows.start)
+
+    return map_chunks(work, n, chunk=int(np.clip(_BLOCK_ENTRIES // n, 16, 128)))
+
+
+@kernel
+def _products_to_distances(block: Array, norms: Array, first: int) -> None:
+    for i in range(len(block)):
+        own = norms[first + i]
+        for j in range(len(norms)):
+            distance = own + norms[j] - 2 * block[i, j]
+            # What is left of a copy's distance is rounding error.
+            block[i, j] = distance if distance > 1e-13 * own else 0.0
+
+
+@kernel
+def _smallest(block: Array, first: int, k: int) -> tuple[Array, Array]:
+    """Keep the k smallest off-diagonal entries of each row, by insertion."""
+    indices, values = np.empty((len(block), k), np.int64), np.empty((len(block), k))
+    for i in range(len(block)):
+        for place in range(k):
+            values[i, place] = np.inf
+        for j in range(block.shape[1]):
+            if block[i, j] < values[i, k - 1] and j != first + i:
+                place = k - 1
+                while place > 0 and values[i, place - 1] > block[i, j]:
+                    indices[i, place] = indices[i, place - 1]
+                    values[i, place] = values[i, place - 1]
+                    place -= 1
+                indices[i, place], values[i, place] = j, block[i, j]
+    return indices, values

@@ -1,0 +1,129 @@
+"""Chebyshev-filtered subspace iteration for the bottom eigenvectors of L = B'B + C."""
+
+import numpy as np
+from scipy import linalg, sparse
+
+from fsasl_lib._panels import PANEL, Rows, add_product, aligned_zeros, rows_by_length
+from fsasl_lib._threads import kernel, map_chunks
+from fsasl_lib._types import Array
+
+
+class StructureMatrix:
+    """L = B'B + C on the vectors that sum to zero. B'B is far denser than B, so is not formed."""
+
+    def __init__(self, B: sparse.csr_array, C: sparse.csr_array) -> None:
+        self.n = B.shape[0]
+        self.B, self.B_transposed, self.C = B, B.T.tocsr(), C
+        self.rows = [rows_by_length(part) for part in (self.B, self.B_transposed, self.C)]
+        self.bound = self._spectral_bound()
+
+    def __matmul__(self, V: Array) -> Array:
+        product = self.B_transposed @ (self.B @ V) + self.C @ V
+        return product - product.mean(axis=0)
+
+    def toarray(self) -> Array:
+        """Return B'B + C, dense."""
+        B = self.B.toarray()
+        return B.T @ B + self.C.toarray()
+
+    def residual(self, V: Array, LV: Array, eigenvalues: Array) -> float:
+        """Return the largest ||Lv - theta v||, as a share of the bound."""
+        return float(np.linalg.norm(LV - V * eigenvalues, axis=0).max() / self.bound)
+
+    def _spectral_bound(self) -> float:
+        """Bound the eigenvalues by max_i (|L| v)_i / v_i, which holds for any positive v."""
+        B, B_transposed, C = abs(self.B), abs(self.B_transposed), abs(self.C)
+        v = np.ones(self.n)
+        for _ in range(6):  # power iterations tighten the bound
+            product = B_transposed @ (B @ v) + C @ v
+            bound = float(np.max(product / v))
+            if bound == 0:
+                return 1.0
+            v = product / bound + 1e-9
+        return 1.01 * bound
+
+
+def filtered_subspace_iteration(
+    L: StructureMatrix, V: Array, c: int, tol: float, max_iter: int
+) -> tuple[Array, Array, float, int]:
+    """Improve the block V until its first c columns are eigenvectors of L.
+
+    Return the eigenvalues, the block, the residual and the number of products with L.
+    """
+    n_products = 0
+    while True:
+        eigenvalues, V, LV = _rayleigh_ritz(L, V)
+        residual = L.residual(V[:, :c], LV[:, :c], eigenvalues[:c])
+        # Always filter once: a start made of exact eigenvectors may not hold the lowest ones.
+        if n_products >= max_iter or (residual <= tol and n_products > 0):
+            return eigenvalues, V, residual, n_products
+        longest = min(max(60, n_products), 1000, max_iter - n_products)
+        cut, degree = _choose_filter(eigenvalues / L.bound, c, max(residual / tol, 1), longest)
+        V = _filter(L, V, cut * L.bound, degree)
+        n_products += degree
+
+
+def _rayleigh_ritz(L: StructureMatrix, V: Array) -> tuple[Array, Array, Array]:
+    """Return the best eigenvalues and eigenvectors in the span of V, and L times those."""
+    # Leading with the constant keeps the rest orthogonal to it, even if V has lost rank.
+    with_constant = np.column_stack([np.ones(L.n), V])
+    Q = linalg.qr(with_constant, mode="economic", check_finite=False)[0][:, 1:]
+    Q = np.ascontiguousarray(Q)
+    LQ = L @ Q
+    eigenvalues, rotation = np.linalg.eigh(Q.T @ LQ)
+    return eigenvalues, Q @ rotation, LQ @ rotation
+
+
+def _choose_filter(theta: Array, c: int, gain: float, longest: int) -> tuple[float, int]:
+    """Choose the interval [cut, 1] to damp, and the degree that should cut the error by gain."""
+    # The cut stays clear of the wanted eigenvalues, even when the spare ones tie with them.
+    cut = min(max(theta[-1], theta[c - 1] + 1 / longest**2), (1 + theta[c - 1]) / 2)
+    fastest, slowest = np.arccosh(1 + 2 * (cut - theta[[0, c - 1]]) / (1 - cut))
+    needed = np.arccosh(3 * gain) / slowest
+    safe = 20 / fastest  # beyond e^20, the lowest eigenvector would drown the others
+    return float(cut), int(np.ceil(min(needed, safe, longest)))
+
+
+def _filter(L: StructureMatrix, V: Array, cut: float, degree: int) -> Array:
+    def work(columns: slice) -> Array:
+        panel, previous, BV, LV = (aligned_zeros(L.n) for _ in range(4))
+        panel[:] = V[:, columns]
+        return _chebyshev(*L.rows, panel, previous, BV, LV, cut, L.bound, degree)
+
+    return np.hstack(map_chunks(work, V.shape[1], PANEL))
+
+
+@kernel
+def _chebyshev(
+    B: Rows,
+    B_transposed: Rows,
+    C: Rows,
+    V: Array,
+    previous: Array,
+    BV: Array,
+    LV: Array,
+    cut: float,
+    bound: float,
+    degree: int,
+) -> Array:
+    """Return T_degree(M) V, where M maps the part [cut, bound] of L's spectrum onto [-1, 1]."""
+    n = len(V)
+    middle, radius = (bound + cut) / 2, (bound - cut) / 2
+    mean = np.empty(PANEL)
+    for step in range(degree):
+        add_product(BV, B, V)
+        add_product(LV, B_transposed, BV)
+        add_product(LV, C, V)
+        factor = (2 if step else 1) / radius  # T_1 = M, and T_k+1 = 2 M T_k - T_k-1
+        for t in range(PANEL):
+            mean[t] = 0.0
+        for i in range(n):
+            for t in range(PANEL):
+                previous[i, t] = factor * (LV[i, t] - middle * V[i, t]) - previous[i, t]
+                mean[t] += previous[i, t] * (1 / n)
+        for i in range(n):
+            for t in range(PANEL):
+                previous[i, t] -= mean[t]
+                BV[i, t] = LV[i, t] = 0.0
+        V, previous = previous, V
+    return V

@@ -1,0 +1,98 @@
+"""A data matrix, centred and scaled, behind the few products that the solvers need."""
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.sparse.linalg import LinearOperator, eigsh
+from sklearn.utils.extmath import row_norms, safe_sparse_dot
+from sklearn.utils.sparsefuncs import mean_variance_axis
+
+from fsasl_lib._threads import map_chunks
+from fsasl_lib._types import Array, Matrix
+
+_MOST_GRAM_ROWS = 2000  # beyond this, Lanczos is quicker than forming X'X or XX'
+_CHUNK_ENTRIES = 2**19
+
+
+class Table:
+    """The matrix ``features.T - offset``. Sparse data stay sparse, since the offset is implicit.
+
+    Attributes
+    ----------
+    features : ndarray or scipy.sparse.csr_array of shape (d, n)
+        Features in rows, so that a few of them can be gathered quickly.
+    offset : ndarray of shape (d,)
+    """
+
+    def __init__(self, features: Matrix, offset: Array | None = None) -> None:
+        self.features = features
+        self.d, self.n = features.shape
+        self.offset = np.zeros(self.d) if offset is None else offset
+
+    def columns(self, indices: Array) -> Array:
+        """Return the given features as the rows of a dense array."""
+        rows = self.features[indices]
+        return rows if isinstance(rows, np.ndarray) else rows.toarray() - self.offset[indices, None]
+
+    def times(self, W: Array) -> Array:
+        """Return XW, touching only the features whose row of W is not zero."""
+        used = np.flatnonzero(W.any(axis=1))
+        features = self.features if len(used) == self.d else self.features[used]
+        return features.T @ W[used] - self.offset[used] @ W[used]
+
+    def correlate(self, R: Array) -> Array:
+        """Return X'R."""
+        if sparse.issparse(self.features):
+            return self.features @ R - np.outer(self.offset, R.sum(axis=0))
+        chunk = max(_CHUNK_ENTRIES // self.n, 64)
+        return np.vstack(map_chunks(lambda part: self.features[part] @ R, self.d, chunk))
+
+    def mean_square(self) -> float:
+        """Return the mean of the squared entries, for a table of centred columns."""
+        return float(np.mean(row_norms(self.features, squared=True) / self.n - self.offset**2))
+
+    def principal_components(self, count: int, rng: np.random.RandomState) -> Array:
+        """Return the samples' coordinates on the leading axes, for a table of centred columns."""
+        size, wide = min(self.n, self.d), self.n <= self.d
+        if size <= max(_MOST_GRAM_ROWS, 2 * count):
+            top = (size - count, size - 1)
+            variances, vectors = linalg.eigh(self._small_gram(), subset_by_index=top)
+        else:
+            first, second = (self.correlate, self.times) if wide else (self.times, self.correlate)
+            gram = LinearOperator(
+                (size, size), lambda v: second(first(v.reshape(-1, 1))), dtype=np.float64
+            )
+            variances, vectors = eigsh(gram, count, v0=rng.randn(size), tol=1e-10)
+        coordinates = vectors * np.sqrt(np.maximum(variances, 0)) if wide else self.times(vectors)
+        return coordinates[:, ::-1]
+
+    def _small_gram(self) -> Array:
+        """Return the smaller of XX' and X'X."""
+        F = self.features
+        if self.n > self.d:
+            gram = safe_sparse_dot(F, F.T, dense_output=True)
+            return gram - self.n * np.outer(self.offset, self.offset)
+        gram = safe_sparse_dot(F.T, F, dense_output=True)
+        gram -= gram.mean(axis=0)
+        return gram - gram.mean(axis=1, keepdims=True)
+
+
+def centre_and_scale(X: Matrix, standardize: bool) -> tuple[Table, Array, Array]:
+    """Return the table (X - mean) / scale, the mean and the scale. No column may be constant."""
+    if sparse.issparse(X):
+        features = sparse.csr_array(X.T, dtype=np.float64, copy=True)
+        mean, variance = mean_variance_axis(features, axis=1)
+        scale = np.sqrt(variance) if standardize else np.ones(len(mean))
+        counts = np.diff(features.indptr)
+        # A full column can be centred outright, so that a large offset costs it no precision.
+        removed = np.where(counts == X.shape[0], mean, 0)
+        features.data -= np.repeat(removed, counts)
+        features.data /= np.repeat(scale, counts)
+        return Table(features, (mean - removed) / scale), mean, scale
+    features = np.array(X.T, dtype=np.float64, order="C")
+    mean = features.mean(axis=1)
+    features -= mean[:, None]
+    scale = np.ones(len(mean))
+    if standardize:
+        scale = np.sqrt(np.einsum("ji,ji->j", features, features) / X.shape[0])
+        features /= scale[:, None]
+    return Table(features), mean, scale

@@ -1,0 +1,78 @@
+"""Check a user's table, and say which column is at fault."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import validate_data
+
+from fsasl_lib._types import Array, Matrix
+
+# These are left as they are, so that a memory-mapped table is not read into memory.
+_NUMBER_TYPES = [np.dtype(code) for code in "dfebBhHiIlLqQ"]
+_LARGEST = 1e60  # so that products of squares neither overflow nor vanish
+
+
+def validate_table(
+    selector: BaseEstimator, X: Any, accept_sparse: bool
+) -> tuple[Matrix, Array, Array]:
+    """Return X as a numeric array, the indices of its columns that vary, and its column minima."""
+    try:
+        table = validate_data(
+            selector,
+            X,
+            accept_sparse="csc" if accept_sparse else False,
+            dtype=_NUMBER_TYPES,
+            ensure_all_finite=False,
+        )
+    except (TypeError, ValueError):
+        _refuse_non_numbers(X)
+        raise
+    if table.shape[0] == 1:
+        raise ValueError("X has n_samples=1, and a feature cannot vary over one sample.")
+    if np.ma.is_masked(X):
+        _refuse(X, X.mask.any(axis=0), "masked values", "Fill them in, or drop those rows.")
+    if sparse.issparse(table):
+        table = sparse.csc_array(table, dtype=np.float64, copy=True)
+        table.sum_duplicates()
+        low, high = table.min(axis=0).toarray().ravel(), table.max(axis=0).toarray().ravel()
+    else:
+        low, high = table.min(axis=0).astype(float), table.max(axis=0).astype(float)
+
+    size = np.maximum(np.abs(low), np.abs(high))
+    _refuse(X, np.isnan(size), "NaN", "Fill the gaps, as SimpleImputer does, or drop those rows.")
+    _refuse(X, np.isinf(size), "inf", "Replace the infinite values, or drop those rows.")
+    extreme = (size > _LARGEST) | ((size > 0) & (size < 1 / _LARGEST))
+    _refuse(X, extreme, f"a scale outside {1 / _LARGEST:g} to {_LARGEST:g}", "Rescale it.")
+    # Values that differ only in their last bits, as 0.1 + 0.2 and 0.3 do, are one value.
+    varying = np.flatnonzero(high - low > 4 * np.finfo(float).eps * size)
+    if len(varying) == 0:
+        raise ValueError("Every column of X is constant, so there is nothing to select.")
+    return table, varying, low
+
+
+def _name(X: Any, column: int) -> str:
+    return repr(str(X.columns[column])) if hasattr(X, "columns") else str(column)
+
+
+def _refuse(X: Any, faulty: Array, fault: str, remedy: str) -> None:
+    columns = np.flatnonzero(faulty)
+    if len(columns):
+        others = f" and {len(columns) - 1} more" if len(columns) > 1 else ""
+        raise ValueError(f"X has {fault} in column {_name(X, columns[0])}{others}. {remedy}")
+
+
+def _refuse_non_numbers(X: Any) -> None:
+    """Raise an error that names the first column that does not convert, if there is one."""
+    cells = np.asarray(X, dtype=object)
+    if cells.ndim != 2 or np.iscomplexobj(X):
+        return
+    for column in range(cells.shape[1]):
+        try:
+            cells[:, column].astype(float)
+        except (TypeError, ValueError) as error:
+            raise type(error)(
+                f"X has a value that is not a number in column {_name(X, column)} ({error}). "
+                "Drop that column, move it to the index, or encode it as numbers."
+            ) from None

@@ -1,0 +1,106 @@
+"""What every selector shares: checking the table, and turning scores into a selection."""
+
+from abc import abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from fsasl_lib._checks import check_count
+from fsasl_lib._types import Array, Matrix
+from fsasl_lib._validation import validate_table
+
+__all__: list[str] = []
+
+_DEFAULT_CLUSTERS = 5
+
+
+class _Selector(SelectorMixin, BaseEstimator):
+    """A selector that scores every feature and keeps the best.
+
+    A subclass writes `_score_features`. It sees only the columns that vary, as float64; the
+    constant ones are ranked last for it.
+    """
+
+    n_features_to_select: int | None
+    _accepts_sparse = False
+
+    def fit(self, X: ArrayLike | Matrix, y: Any = None) -> Self:
+        """Score and rank the features.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Numbers, with none missing. It is not changed.
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
+        # A fit that fails or is interrupted must not leave an earlier answer behind.
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        table, self._varying, self._lowest = validate_table(self, X, self._accepts_sparse)
+        d = table.shape[1]
+        wanted = self.n_features_to_select
+        self.n_features_to_select_ = check_count(
+            "n_features_to_select",
+            int(np.clip(d // 2, 1, 50)) if wanted is None else wanted,
+            at_most=d,
+            because=f"X has n_features={d}",
+        )
+        n_selected = min(self.n_features_to_select_, len(self._varying))
+        self.scores_ = self._all_scores(self._score_features(self._prepare(table), n_selected))
+        self.ranking_ = np.empty(d, dtype=int)
+        self.ranking_[np.argsort(-self.scores_, kind="stable")] = np.arange(1, d + 1)
+        return self
+
+    @abstractmethod
+    def _score_features(self, X: Any, n_selected: int) -> Array:
+        """Return a finite score for each column of X; higher is better."""
+
+    def _prepare(self, X: Matrix) -> Matrix:
+        varying = X if len(self._varying) == X.shape[1] else X[:, self._varying]
+        return varying.astype(np.float64, copy=False)
+
+    def _all_columns(self, values: Array, fill: float | Array) -> Array:
+        """Spread one value or row for each varying column over all the columns."""
+        spread = np.full((self.n_features_in_, *values.shape[1:]), fill, dtype=np.float64)
+        spread[self._varying] = values
+        return spread
+
+    def _all_scores(self, scores: Array) -> Array:
+        lowest = scores.min()
+        return self._all_columns(scores, fill=lowest - max(abs(lowest), 1))
+
+    def _get_support_mask(self) -> Array:
+        check_is_fitted(self)
+        return self.ranking_ <= self.n_features_to_select_
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "ranking_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = self._accepts_sparse
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def _count_clusters(n_clusters: int | None, n: int) -> int:
+    """Check ``n_clusters`` against the number of samples, or choose it."""
+    if n_clusters is None:
+        return min(_DEFAULT_CLUSTERS, n)
+    return check_count("n_clusters", n_clusters, at_most=n, because=f"X has n_samples={n}")
+
+
+def _count_neighbors(n_neighbors: int | None, n: int) -> int:
+    """Check ``n_neighbors`` against the number of samples, or choose it."""
+    if n_neighbors is None:
+        return min(5, n - 1)
+    return check_count("n_neighbors", n_neighbors, at_most=n - 1, because=f"X has n_samples={n}")

@@ -1,0 +1,149 @@
+"""The Y step: the directions over the samples that both structures disturb least (notebook 03)."""
+
+import math
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import linalg, sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_array, check_random_state
+
+from fsasl_lib._checks import check_count, check_number, check_shape
+from fsasl_lib._graphs import laplacian
+from fsasl_lib._panels import PANEL
+from fsasl_lib._subspace import StructureMatrix, filtered_subspace_iteration
+from fsasl_lib._threads import own_threads
+from fsasl_lib._types import Array, Matrix, Seed
+
+__all__ = ["Embedding", "spectral_embedding"]
+
+_MOST_DENSE_ROWS = 200  # below this, forming L and calling LAPACK is quicker
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """The result of `spectral_embedding`.
+
+    Attributes
+    ----------
+    Y : ndarray of shape (n, c)
+        Orthonormal columns that sum to zero, each with its largest entry positive.
+    eigenvalues : ndarray of shape (c,)
+        In ascending order.
+    residual : float
+        The largest ``||L y - theta y||`` on the complement of the constant vector, as a share of
+        an upper bound on the norm of L.
+    n_iter : int
+        Products of L with the block of vectors; 0 when a small problem was solved directly.
+    basis : ndarray of shape (n, c or more)
+        Y, then estimates of the next few eigenvectors: the best ``initial`` for a similar L.
+    """
+
+    Y: Array
+    eigenvalues: Array
+    residual: float
+    n_iter: int
+    basis: Array
+
+
+@own_threads()
+def spectral_embedding(
+    S: Matrix | None = None,
+    P: Matrix | None = None,
+    *,
+    n_components: int,
+    beta: float = 1.0,
+    initial: ArrayLike | None = None,
+    tol: float = 1e-8,
+    max_iter: int = 100_000,
+    random_state: Seed = 0,
+) -> Embedding:
+    """Find the bottom eigenvectors of L = (I - S)'(I - S) + beta L_P, leaving out the constant.
+
+    With L_P the Laplacian of (P + P') / 2, Y minimises::
+
+        tr(Y' L Y)    subject to Y'Y = I, Y'1 = 0
+
+    Beyond a few hundred samples L is never formed: a block of vectors is multiplied by Chebyshev
+    polynomials in L, which need only sparse products with S and P.
+
+    Parameters
+    ----------
+    S, P : sparse or dense array of shape (n, n), optional
+        The global and the local structure. ``None`` leaves that term out. P may be any matrix of
+        non-negative weights.
+    n_components : int
+        c, below n.
+    beta : float, default=1.0
+        The weight of the local term.
+    initial : array-like of shape (n, any), optional
+        Vectors to start from, such as the ``basis`` of an earlier result.
+    tol : float, default=1e-8
+        The ``residual`` to reach.
+    max_iter : int, default=100000
+        The most products with L. Running out gives a ``ConvergenceWarning``.
+    random_state : int, RandomState or None, default=0
+        Draws the starting vectors that ``initial`` does not give.
+
+    Returns
+    -------
+    Embedding
+    """
+    L = _structure_matrix(S, P, check_number("beta", beta))
+    n = L.n
+    c = check_count("n_components", n_components, at_most=n - 1, because=f"there are {n} samples")
+    tol, max_iter = check_number("tol", tol), check_count("max_iter", max_iter)
+    # Spare vectors widen the gap that sets the speed. Pairs of panels share two cores evenly.
+    panels = math.ceil((c + 3) / PANEL)
+    width = PANEL * (panels + panels % 2 if panels > 1 else 1)
+    start = np.empty((n, 0)) if initial is None else check_array(initial, input_name="initial")
+    check_shape("initial", start.shape, (n, start.shape[1]))
+
+    if n <= max(_MOST_DENSE_ROWS, 4 * width):
+        eigenvalues, basis = _dense_eigenvectors(L, c)
+        residual, n_iter = L.residual(basis, L @ basis, eigenvalues), 0
+    else:
+        extra = check_random_state(random_state).randn(n, max(width - start.shape[1], 0))
+        block = np.hstack([start[:, :width], extra])
+        eigenvalues, basis, residual, n_iter = filtered_subspace_iteration(
+            L, block, c, tol, max_iter
+        )
+        if residual > tol:
+            warnings.warn(
+                f"The embedding stopped at a residual of {residual:.1e} after "
+                f"max_iter={max_iter} products. Raise max_iter, or use more neighbours.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+    basis *= np.sign(basis[np.abs(basis).argmax(axis=0), np.arange(basis.shape[1])])
+    return Embedding(basis[:, :c].copy(), eigenvalues[:c], residual, n_iter, basis)
+
+
+def _structure_matrix(S: Matrix | None, P: Matrix | None, beta: float) -> StructureMatrix:
+    given = {
+        name: sparse.csr_array(check_array(matrix, "csr", dtype=np.float64, input_name=name))
+        for name, matrix in (("S", S), ("P", P))
+        if matrix is not None
+    }
+    if not given:
+        raise ValueError("spectral_embedding needs S, P or both.")
+    n = next(iter(given.values())).shape[0]
+    for name, matrix in given.items():
+        check_shape(name, matrix.shape, (n, n))
+    if P is not None and np.any(given["P"].data < 0):
+        raise ValueError("P must have no negative weight.")
+    nothing = sparse.csr_array((n, n))
+    return StructureMatrix(
+        nothing if S is None else sparse.eye_array(n, format="csr") - given["S"],
+        nothing if P is None else beta * laplacian(given["P"]),
+    )
+
+
+def _dense_eigenvectors(L: StructureMatrix, c: int) -> tuple[Array, Array]:
+    """Centre L's rows and columns, and lift the constant vector above the whole spectrum."""
+    dense = L.toarray()
+    dense -= dense.mean(axis=0)
+    dense -= dense.mean(axis=1, keepdims=True)
+    return linalg.eigh(dense + 2 * L.bound / L.n, subset_by_index=(0, c - 1))

@@ -1,0 +1,100 @@
+"""The P step: give each sample a probability distribution over its neighbours (notebook 02)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.utils import check_array
+
+from fsasl_lib._checks import check_count, check_shape
+from fsasl_lib._graphs import nearest_neighbors, neighbor_matrix
+from fsasl_lib._types import Array
+
+__all__ = ["Neighbors", "probabilistic_neighbors"]
+
+
+@dataclass(frozen=True)
+class Neighbors:
+    """The result of `probabilistic_neighbors`.
+
+    Attributes
+    ----------
+    P : scipy.sparse.csr_array of shape (n, n)
+        Each row is non-negative and sums to 1. The diagonal is zero.
+    mu : ndarray of shape (n,)
+        The weight mu_i of each row.
+    violation : float
+        The worst breach of an optimality condition, as a share of that row's multiplier. It is
+        rounding error, unless a given ``mu`` would spread a row beyond its k nearest.
+    """
+
+    P: sparse.csr_array
+    mu: Array
+    violation: float
+
+
+def probabilistic_neighbors(
+    Z: ArrayLike, *, n_neighbors: int = 5, mu: ArrayLike | None = None
+) -> Neighbors:
+    """Spread each sample's unit of probability over its nearest others.
+
+    With d_ij the squared distance between rows i and j of Z, row i of P minimises::
+
+        sum_j (d_ij P_ij + mu_i P_ij^2)    subject to P_ij >= 0, sum_j P_ij = 1, P_ii = 0
+
+    The solution is the projection of ``-d_i / (2 mu_i)`` onto the simplex: exact, in one sort.
+
+    Parameters
+    ----------
+    Z : array-like of shape (n, c)
+        Samples in rows.
+    n_neighbors : int, default=5
+        k, below n. No row gets more than k non-zeros.
+    mu : float or array-like of shape (n,), optional
+        By default each row takes the largest mu_i that leaves it k neighbours,
+        ``(k d_i,k+1 - d_i,1 - ... - d_i,k) / 2`` with distances sorted upwards. When k = n - 1,
+        the missing d_i,k+1 is taken as twice d_i,k. Where mu_i is zero, the row is shared
+        equally among the nearest, up to k of them.
+
+    Returns
+    -------
+    Neighbors
+    """
+    points = check_array(Z, dtype=np.float64, ensure_min_samples=2, input_name="Z")
+    n = len(points)
+    k = check_count("n_neighbors", n_neighbors, at_most=n - 1, because=f"Z has {n} rows")
+    indices, distances = nearest_neighbors(points, min(k + 1, n - 1))
+    nearest = distances[:, :k]
+    following = distances[:, k] if k < n - 1 else 2 * distances[:, -1]
+    # Differences this small are ties that rounding has broken.
+    rounding = 1e-12 * following + 1e-24 * np.sum(points**2, axis=1)
+
+    if mu is None:
+        mus = np.sum(following[:, None] - nearest, axis=1) / 2
+    else:
+        mus = np.full(n, mu, dtype=np.float64) if np.ndim(mu) == 0 else np.array(mu, np.float64)
+        check_shape("mu", mus.shape, (n,))
+        if not np.all(np.isfinite(mus) & (mus >= 0)):
+            raise ValueError("mu must be finite and not negative.")
+    tied = mus <= rounding
+    mus[tied] = 0
+
+    excess = nearest - nearest[:, :1]
+    weights = np.empty((n, k))
+    weights[~tied] = _project_sorted_rows(-excess[~tied] / (2 * mus[~tied, None]))
+    weights[tied] = excess[tied] <= rounding[tied, None]
+    weights /= weights.sum(axis=1, keepdims=True)
+
+    # At the optimum the slope d_ij + 2 mu_i P_ij is level on the support, and no lower off it.
+    slopes = nearest + 2 * mus[:, None] * weights
+    level = np.max(slopes, axis=1, where=weights > 0, initial=0)
+    lowest = np.minimum(slopes.min(axis=1), following if k < n - 1 else np.inf)
+    violation = np.max((level - lowest) / np.maximum(level, 1e12 * rounding + 1e-300))
+    return Neighbors(neighbor_matrix(indices[:, :k], weights), mus, float(violation))
+
+
+def _project_sorted_rows(values: Array) -> Array:
+    """Project each row, sorted downwards, onto the probability simplex."""
+    thresholds = (np.cumsum(values, axis=1) - 1) / np.arange(1, values.shape[1] + 1)
+    return np.maximum(values - thresholds.max(axis=1, keepdims=True), 0)

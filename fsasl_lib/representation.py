@@ -1,0 +1,298 @@
+"""The S step: rebuild each sample from a few of the others (notebook 01)."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_array
+
+from fsasl_lib import _cholesky as cholesky
+from fsasl_lib._checks import check_count, check_number, check_shape
+from fsasl_lib._threads import kernel, map_chunks
+from fsasl_lib._types import Array, Matrix
+
+__all__ = ["Representation", "sparse_representation"]
+
+_BLOCK = 128  # atoms scanned together: their correlations stay in the fastest cache
+
+
+@dataclass(frozen=True)
+class Representation:
+    """The result of `sparse_representation`.
+
+    Attributes
+    ----------
+    S : scipy.sparse.csr_array of shape (n, n)
+        Row i rebuilds sample i. The diagonal is zero, and a row has at most c non-zeros.
+    penalties : ndarray of shape (n,)
+        The penalty lambda_i of each row.
+    violation : float
+        The worst breach of an optimality condition, as a share of that row's penalty.
+    n_iter : int
+        The most atoms that entered for any one row.
+    """
+
+    S: sparse.csr_array
+    penalties: Array
+    violation: float
+    n_iter: int
+
+
+def sparse_representation(
+    Z: ArrayLike,
+    *,
+    alpha: float = 0.01,
+    penalties: ArrayLike | None = None,
+    initial: Matrix | None = None,
+    tol: float = 1e-8,
+    max_iter: int = 10_000,
+) -> Representation:
+    """Write each row of Z as a sparse combination of the other rows.
+
+    Row i of S minimises::
+
+        1/2 ||z_i - sum_j S_ij z_j||^2 + lambda_i sum_j |S_ij|    subject to S_ii = 0
+
+    by an active-set method, which reaches the exact solution in finitely many steps.
+
+    Parameters
+    ----------
+    Z : array-like of shape (n, c)
+        Samples in rows. It may have repeated rows, zero rows and any rank.
+    alpha : float in (0, 1), default=0.01
+        Sets ``lambda_i = alpha * max_j |z_i . z_j|``; at 1 the row would be zero.
+    penalties : array-like of shape (n,), optional
+        The values of lambda_i themselves, in place of ``alpha``.
+    initial : sparse or dense array of shape (n, n), optional
+        An earlier S. Its non-zeros and their signs are tried first.
+    tol : float, default=1e-8
+        The breach of the optimality conditions allowed, as a share of lambda_i.
+    max_iter : int, default=10000
+        The most atoms that may enter for one row. Running out gives a ``ConvergenceWarning``.
+
+    Returns
+    -------
+    Representation
+    """
+    points = check_array(Z, dtype=np.float64, ensure_min_samples=2, input_name="Z")
+    n, c = points.shape
+    alpha, tol = check_number("alpha", alpha, below=1), check_number("tol", tol)
+    max_iter = check_count("max_iter", max_iter)
+    start = sparse.csr_array((n, n) if initial is None else initial, dtype=np.float64)
+    check_shape("initial", start.shape, (n, n))
+    lambdas = np.full(n, np.nan) if penalties is None else np.array(penalties, dtype=np.float64)
+    check_shape("penalties", lambdas.shape, (n,))
+    if penalties is not None and not np.all(np.isfinite(lambdas) & (lambdas >= 0)):
+        raise ValueError("penalties must be finite and not negative.")
+
+    points = np.array(points, order="C")
+    dictionary = _longest_first(points)
+    earlier = (start.indptr.astype(np.int64), start.indices.astype(np.int64), start.data.copy())
+    support, weights = np.zeros((n, min(n, c)), dtype=np.int64), np.zeros((n, min(n, c)))
+
+    def solve(rows: slice) -> tuple[float, int]:
+        problem = (points, dictionary, earlier, alpha, lambdas, tol, max_iter)
+        return _solve_rows(rows.start, rows.stop, *problem, support, weights)
+
+    violation, n_iter = np.max(map_chunks(solve, n, chunk=64), axis=0)
+    if n_iter == max_iter and violation > tol:
+        warnings.warn(
+            f"The sparse representation stopped {violation:.1e} from optimal after "
+            f"max_iter={max_iter} steps. Raise max_iter or alpha.",
+            ConvergenceWarning,
+            stacklevel=2,
+        )
+    used = weights != 0
+    row_starts = np.concatenate([[0], np.cumsum(used.sum(axis=1))])
+    S = sparse.csr_array((weights[used], support[used], row_starts), shape=(n, n))
+    S.sort_indices()
+    return Representation(S, lambdas, float(violation), int(n_iter))
+
+
+def _longest_first(Z: Array) -> tuple[Array, Array, Array]:
+    """Return the atoms in blocks of shape (c, _BLOCK), their row numbers and their norms."""
+    norms = np.linalg.norm(Z, axis=1)
+    order = np.argsort(-norms, kind="stable")
+    padded = np.pad(Z[order], ((0, -len(Z) % _BLOCK), (0, 0)))
+    blocks = padded.reshape(-1, _BLOCK, Z.shape[1]).transpose(0, 2, 1)
+    return np.ascontiguousarray(blocks), order, norms[order]
+
+
+@kernel
+def _solve_rows(
+    first: int,
+    last: int,
+    Z: Array,
+    dictionary: tuple[Array, Array, Array],
+    earlier: tuple[Array, Array, Array],
+    alpha: float,
+    penalties: Array,
+    tol: float,
+    max_iter: int,
+    support: Array,
+    weights: Array,
+) -> tuple[float, int]:
+    """Fill the given rows of ``support`` and ``weights``; return the worst violation and count."""
+    c, most = Z.shape[1], support.shape[1]
+    factor, work, residual = np.empty((most, most)), np.empty((2, most)), np.empty(c)
+    correlations = np.empty(_BLOCK)
+    worst, most_steps = 0.0, 0
+    for i in range(first, last):
+        if np.isnan(penalties[i]):
+            penalties[i] = alpha * _most_correlated(dictionary, Z[i], i, 0.0, correlations)[1]
+        penalty, active, s = penalties[i], support[i], weights[i]
+        # Below this, a correlation is rounding error.
+        noise = 1e-14 * dictionary[2][0] * np.sqrt(_dot(Z[i], Z[i]))
+        limit = penalty * (1 + tol) + noise
+        size = _warm_start(Z, i, penalty, earlier, active, s, factor, work)
+        for step in range(max_iter + 1):
+            for t in range(c):
+                residual[t] = Z[i, t]
+            for a in range(size):
+                for t in range(c):
+                    residual[t] -= s[a] * Z[active[a], t]
+            j, largest = _most_correlated(dictionary, residual, i, limit, correlations)
+            most_steps = max(most_steps, step)
+            if j < 0 or step == max_iter:
+                break
+            size = _enter(Z, j, _dot(Z[j], residual), penalty, active, s, size, factor, work)
+        breach = largest - penalty if j >= 0 else 0.0
+        for a in range(size):
+            breach = max(breach, abs(_dot(Z[active[a]], residual) - penalty * np.sign(s[a])))
+        for a in range(size, most):
+            s[a] = 0.0
+        if breach > noise:
+            worst = max(worst, breach / max(penalty, noise))
+    return worst, most_steps
+
+
+@kernel
+def _most_correlated(
+    dictionary: tuple[Array, Array, Array], r: Array, own: int, floor: float, out: Array
+) -> tuple[int, float]:
+    """Return the j != own with the largest |z_j . r| above ``floor``, or -1, and that value."""
+    blocks, order, norms = dictionary
+    best, length = -1, np.sqrt(_dot(r, r))
+    for b in range(len(blocks)):
+        if norms[b * _BLOCK] * length <= floor:
+            break  # by Cauchy-Schwarz, no shorter atom can win
+        for a in range(len(out)):
+            out[a] = r[0] * blocks[b, 0, a]
+        for t in range(1, len(r)):
+            r_t = r[t]
+            for a in range(len(out)):
+                out[a] += r_t * blocks[b, t, a]
+        n_above = 0
+        for a in range(len(out)):  # counting vectorises, and most blocks hold no winner
+            n_above += abs(out[a]) > floor
+        if n_above:
+            for a in range(len(out)):
+                if abs(out[a]) > floor and order[b * _BLOCK + a] != own:
+                    best, floor = order[b * _BLOCK + a], abs(out[a])
+    return best, floor
+
+
+@kernel
+def _enter(
+    Z: Array,
+    j: int,
+    correlation: float,
+    penalty: float,
+    active: Array,
+    s: Array,
+    size: int,
+    factor: Array,
+    work: Array,
+) -> int:
+    """Grow atom j's weight until its correlation falls to the penalty; return the new size.
+
+    The active weights move so that their own correlations stay put. One that reaches zero on the
+    way leaves. An atom in the span of the active ones can only enter by such an exchange.
+    """
+    sign, excess, weight = np.sign(correlation), abs(correlation) - penalty, 0.0
+    row, direction = work[0], work[1]
+    while True:
+        outside = _outside_span(Z, j, active, size, factor, row)
+        cholesky.solve_upper(factor, size, row, direction)
+        step, leaving = (excess / outside if outside > 0 else np.inf), -1
+        for a in range(size):
+            if sign * direction[a] * s[a] > 0 and abs(s[a]) < step * abs(direction[a]):
+                step, leaving = abs(s[a] / direction[a]), a
+        if step == np.inf:
+            return size  # only rounding gets here; the caller reports what remains
+        for a in range(size):
+            s[a] -= sign * step * direction[a]
+        weight += sign * step
+        excess -= step * outside
+        if leaving < 0:
+            active[size], s[size] = j, weight
+            cholesky.append(factor, size, row, outside)
+            return size + 1
+        size = _leave(leaving, active, s, size, factor)
+
+
+@kernel
+def _warm_start(
+    Z: Array,
+    i: int,
+    penalty: float,
+    earlier: tuple[Array, Array, Array],
+    active: Array,
+    s: Array,
+    factor: Array,
+    work: Array,
+) -> int:
+    """Solve on row i's earlier atoms, dropping those that change sign; return how many stay."""
+    row_starts, columns, values = earlier
+    size, solution = np.int64(0), work[1]
+    for entry in range(row_starts[i], row_starts[i + 1]):
+        j = columns[entry]
+        outside = _outside_span(Z, j, active, size, factor, work[0])
+        if j != i and outside > 1e-6 * _dot(Z[j], Z[j]):
+            active[size], s[size] = j, np.sign(values[entry])
+            cholesky.append(factor, size, work[0], outside)
+            size += 1
+    while True:
+        for a in range(size):
+            work[0, a] = _dot(Z[active[a]], Z[i]) - penalty * s[a]
+        cholesky.solve_lower(factor, size, work[0])
+        cholesky.solve_upper(factor, size, work[0], solution)
+        leaving, lowest = -1, 0.0
+        for a in range(size):
+            if solution[a] * s[a] <= lowest:
+                leaving, lowest = a, solution[a] * s[a]
+        if leaving < 0:
+            for a in range(size):
+                s[a] = solution[a]
+            return size
+        size = _leave(leaving, active, s, size, factor)
+
+
+@kernel
+def _outside_span(Z: Array, j: int, active: Array, size: int, factor: Array, row: Array) -> float:
+    """Return z_j's squared distance from the active span, and put its Cholesky row in ``row``."""
+    for a in range(size):
+        row[a] = _dot(Z[active[a]], Z[j])
+    cholesky.solve_lower(factor, size, row)
+    squared_norm = _dot(Z[j], Z[j])
+    outside = squared_norm - _dot(row[:size], row[:size])
+    return outside if size < len(active) and outside > 1e-14 * squared_norm else 0.0
+
+
+@kernel
+def _leave(position: int, active: Array, s: Array, size: int, factor: Array) -> int:
+    for a in range(position, size - 1):
+        active[a], s[a] = active[a + 1], s[a + 1]
+    cholesky.delete(factor, size, position)
+    return size - 1
+
+
+@kernel
+def _dot(u: Array, v: Array) -> float:
+    total = 0.0  # for vectors this short, a call to BLAS costs more than the sum
+    for t in range(len(u)):
+        total += u[t] * v[t]
+    return total
