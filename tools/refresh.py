@@ -28,7 +28,7 @@ CELL_TIMEOUT = 300  # seconds; a first run also compiles the library's kernels
 
 
 class SliderError(Exception):
-    """The function behind a slider raised."""
+    """The function behind a slider raised, or its name was displayed under the slider."""
 
 
 def read_source(path: Path) -> NotebookNode:
@@ -65,6 +65,8 @@ def execute(notebook: NotebookNode, folder: Path) -> None:
         for output in cell.get("outputs", []):
             if output.output_type == "error":
                 raise SliderError("\n".join(output.traceback))
+            if output.get("data", {}).get("text/plain", "").startswith("<function "):
+                raise SliderError(f"{cell.source}\nshows a function; write `_ = interact(...)`.")
 
 
 def to_json(notebook: NotebookNode) -> str:

@@ -62,11 +62,15 @@ def test_refresh_is_repeatable(sample):
     assert sample.read_bytes() == before
 
 
-def test_a_broken_slider_fails_the_refresh_and_keeps_the_old_file(sample):
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [("k * value", "k / 0", "ZeroDivisionError"), ("_ = ", "", "shows a function")],
+)
+def test_a_broken_slider_fails_the_refresh_and_keeps_the_old_file(sample, old, new, message):
     before = sample.read_bytes()
     source = sample.with_suffix(".py")
-    source.write_text(source.read_text().replace("k * value", "k / 0"))
-    with pytest.raises(SliderError, match="ZeroDivisionError"):
+    source.write_text(source.read_text().replace(old, new))
+    with pytest.raises(SliderError, match=message):
         refresh(source)
     assert sample.read_bytes() == before
 

@@ -12,7 +12,7 @@ value = 21
 2 * value
 
 # %% tags=["widget", "nbval-ignore-output"]
-ipywidgets.interact(lambda k: print(k * value), k=(1, 3))
+_ = ipywidgets.interact(lambda k: print(k * value), k=(1, 3))
 # %% [markdown]
 r"""
 ## Exercises

@@ -1,0 +1,72 @@
+"""Sphinx settings for the book.
+
+The source folder is the repository itself, so a relative link works on disk and in the book alike.
+"""
+
+from pathlib import Path
+
+import nbformat
+from sphinx.application import Sphinx
+
+project = html_title = "FSASL"
+author = "The fsasl-lib authors"
+extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx-mathjax-offline"]
+
+root_doc = "docs/index"
+include_patterns = ["README.md", "docs/*.md", "docs/*.rst", "notebooks/[0-9][0-9]_*.ipynb"]
+exclude_patterns = [".*", "build", "student"]
+
+nb_execution_mode = "off"
+nb_merge_streams = True
+myst_enable_extensions = ["dollarmath"]
+myst_heading_anchors = 4
+
+autodoc_default_options = {
+    "members": True,
+    # Show what the library's base classes add, but not scikit-learn's own methods.
+    "inherited-members": "BaseEstimator,SelectorMixin,TransformerMixin,_SetOutputMixin,"
+    "_MetadataRequester,BaseException,tuple,dict",
+}
+autodoc_member_order = "bysource"
+autodoc_typehints = "none"
+napoleon_use_ivar = True
+toc_object_entries_show_parents = "hide"
+
+html_theme = "sphinx_book_theme"
+html_theme_options = {"home_page_in_toc": True, "use_download_button": False, "show_toc_level": 1}
+html_copy_source = False
+html_show_copyright = False
+
+SLIDER_NOTE = "*In JupyterLab (`make lab`), this cell draws a figure that you can steer.*"
+
+
+def adapt_notebook(app: Sphinx, docname: str, source: list[str]) -> None:
+    """Fold each solution together with its output, and put a note in place of each slider."""
+    if not docname.startswith("notebooks/"):
+        return
+    notebook = nbformat.reads(source[0], as_version=4)
+    for cell in notebook.cells:
+        tags = cell.metadata.get("tags", [])
+        if cell.cell_type == "code" and "solution" in tags:
+            tags.append("hide-cell")
+            cell.metadata.mystnb = {
+                "code_prompt_show": "Show the solution's code",
+                "code_prompt_hide": "Hide the solution's code",
+            }
+        if cell.cell_type == "code" and "widget" in tags:
+            note = {"text/markdown": SLIDER_NOTE}
+            cell.outputs = [nbformat.v4.new_output("display_data", note)]
+    source[0] = nbformat.writes(notebook)
+
+
+def add_front_door(app: Sphinx, error: Exception | None) -> None:
+    """Lead from index.html, where browsers and web hosts look, to the first page."""
+    if error is None:
+        redirect = f'<!doctype html><meta http-equiv="refresh" content="0; url={root_doc}.html">\n'
+        Path(app.outdir, "index.html").write_text(redirect, encoding="utf-8")
+
+
+def setup(app: Sphinx) -> None:
+    """Connect the two hooks."""
+    app.connect("source-read", adapt_notebook)
+    app.connect("build-finished", add_front_door)
