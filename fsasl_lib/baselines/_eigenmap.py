@@ -1,0 +1,56 @@
+"""The Laplacian eigenmap: the bottom solutions of L y = theta D y, after the constant one."""
+
+import warnings
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import LinearOperator, eigsh
+
+from fsasl_lib._types import Array
+
+_MOST_DENSE_ROWS = 200
+
+
+def eigenmap(graph: sparse.csr_array, X: Array, c: int) -> Array:
+    """Return the c eigenvectors, as columns with y'Dy = 1.
+
+    A graph in several pieces has a zero eigenvalue for each, and any mixture of their indicators
+    is an eigenvector. The mixtures along which X varies most are taken first, so that the answer
+    depends neither on rounding nor on the order of the rows.
+    """
+    n = len(X)
+    root = np.sqrt(graph.sum(axis=1))
+    n_pieces, piece = connected_components(graph, directed=False)
+    if n_pieces > c + 1:
+        warnings.warn(
+            f"The neighbour graph falls into {n_pieces} separate pieces, but {c} eigenvectors can "
+            f"tell only {c + 1} apart, so the selection may describe only some of them. Raise "
+            f"n_clusters to {n_pieces}, or raise n_neighbors.",
+            stacklevel=6,
+        )
+    # In terms of v = D^1/2 y, the problem is symmetric, and the indicators are orthonormal.
+    root_volume = np.sqrt(np.bincount(piece, root**2))
+    indicators = sparse.csr_array((root / root_volume[piece], (piece, np.arange(n))))
+    contrasts = linalg.null_space(root_volume[None])  # the mixtures with no constant part
+    between = contrasts.T @ (indicators.multiply(root) @ X)
+    mixtures = contrasts @ np.linalg.eigh(between @ between.T)[1][:, ::-1]
+    vectors = indicators.T @ mixtures[:, :c]
+    if c >= n_pieces:
+        adjacency = graph.multiply(1 / root).multiply(1 / root[:, None]).tocsr()
+        vectors = np.hstack([vectors, _next_vectors(adjacency, indicators, c + 1 - n_pieces)])
+    return vectors / root[:, None]
+
+
+def _next_vectors(adjacency: sparse.csr_array, known: sparse.csr_array, count: int) -> Array:
+    """Return the top eigenvectors, once the known ones are moved below the whole spectrum."""
+    n, known_transposed = adjacency.shape[0], known.T.tocsr()
+
+    def deflated(V: Array) -> Array:
+        return adjacency @ V - 3 * (known_transposed @ (known @ V))
+
+    if n <= max(_MOST_DENSE_ROWS, 4 * count):
+        return linalg.eigh(deflated(np.eye(n)), subset_by_index=(n - count, n - 1))[1][:, ::-1]
+    operator = LinearOperator((n, n), deflated, dtype=np.float64)
+    start = np.random.default_rng(0).standard_normal(n)
+    return eigsh(operator, count, which="LA", v0=start, ncv=2 * count + 30, tol=1e-10)[1][:, ::-1]
