@@ -108,11 +108,13 @@ class Loop:
             with self._timed("P"):
                 self.P = heat_graph(self.X.features.T, self.k)
             return
-        components = signal_components(self.X, self.c, self.rng)
+        components, signal_share = signal_components(self.X, self.c, self.rng)
         if self.structure == "global":
             self._learn_structures(unit_size(components[:, : self.c]), "global")
         else:
             self._learn_structures(unit_size(components), "local")
+            # A start that is mostly noise should count for little in the later averages.
+            self.views *= np.sqrt(signal_share)
 
     def _learn_structures(self, Z: Array, structure: str) -> None:
         if structure != "local":
@@ -135,14 +137,18 @@ class Loop:
         self.seconds[step] += time.perf_counter() - start
 
 
-def signal_components(X: Table, at_least: int, rng: np.random.RandomState) -> Array:
+def signal_components(X: Table, at_least: int, rng: np.random.RandomState) -> tuple[Array, float]:
     """Return the principal components that are larger than independent columns would give.
 
     For noise of variance v, the largest squared singular value is near v (sqrt(n) + sqrt(d))^2.
+    Also return the share of the components' variance that lies above that edge.
     """
     components = X.principal_components(min(max(at_least, MOST_AXES), X.d, X.n - 1), rng)
     edge = X.mean_square() * (np.sqrt(X.n) + np.sqrt(X.d)) ** 2
-    return components[:, : max(at_least, np.sum(np.sum(components**2, axis=0) > edge))]
+    variances = np.sum(components**2, axis=0)
+    count = max(at_least, np.sum(variances > edge))
+    signal_share = np.maximum(variances - edge, 0).sum() / variances[:count].sum()
+    return components[:, :count], float(signal_share)
 
 
 def principal_axes(Z: Array, at_least: int) -> Array:

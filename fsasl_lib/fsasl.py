@@ -83,7 +83,8 @@ class FSASL(_Selector):
         The penalty on W as a ratio of the value that would empty W. By default each pass lowers
         it until ``n_features_to_select`` rows are non-zero, or to about 0.001.
     n_neighbors : int, optional
-        k, the number of non-zeros in a row of P. The default is 5, within ``n_samples - 1``.
+        k, the number of non-zeros in a row of P. The default is ``log(n_samples)``, rounded,
+        from 5 to ``n_samples - 1``.
     structure : {"both", "global", "local"}, default="both"
         Whether to learn S and P, only S, or only P.
     init : {"pca", "graph"}, default="pca"
@@ -220,7 +221,9 @@ class FSASL(_Selector):
         c = min(max(n_clusters - 1, 2), most) if self.n_components is None else self.n_components
         because = f"X has n_samples={n} and {d} features that vary"
         c = check_count("n_components", c, at_most=most, because=because)
-        return c, _count_neighbors(self.n_neighbors, n)
+        # It takes about log n neighbours each to keep n scattered points connected.
+        k = min(max(round(np.log(n)), 5), n - 1) if self.n_neighbors is None else self.n_neighbors
+        return c, _count_neighbors(k, n)
 
     def _run(self, loop: Loop) -> list[_Pass]:
         """Make passes until the selection settles, and return a record of each."""
