@@ -29,11 +29,16 @@ autodoc_default_options = {
 }
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
+default_role = "py:obj"
 napoleon_use_ivar = True
 toc_object_entries_show_parents = "hide"
 
 html_theme = "sphinx_book_theme"
-html_theme_options = {"home_page_in_toc": True, "use_download_button": False, "show_toc_level": 1}
+html_theme_options = {
+    "home_page_in_toc": True,
+    "navbar_persistent": [],  # the sidebar has a search box already
+    "use_download_button": False,
+}
 html_copy_source = False
 html_show_copyright = False
 
