@@ -6,17 +6,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
-from fsasl_lib._graphs import heat_graph, laplacian
+from fsasl_lib._graphs import heat_graph
 from fsasl_lib._table import Table
-from fsasl_lib._types import Array, Matrix
+from fsasl_lib._types import Array
 from fsasl_lib.embedding import Embedding, spectral_embedding
 from fsasl_lib.neighbors import probabilistic_neighbors
 from fsasl_lib.regression import Regression, _Path
 from fsasl_lib.representation import Representation, sparse_representation
 
 MOST_AXES = 64  # principal axes kept to measure distances, at the start and in the average
-EMBEDDING_TOL = 1e-7
+EMBEDDING_TOL = 1e-6
 REGRESSION_TOL = 1e-7
 
 
@@ -38,7 +39,7 @@ class Loop:
 
     def __post_init__(self) -> None:
         self.representation: Representation | None = None
-        self.P: Matrix | None = None
+        self.P: sparse.csr_array | None = None
         self.mu = np.zeros(self.X.n)
         self.embedding: Embedding
         self.regression: Regression
@@ -48,7 +49,7 @@ class Loop:
         self.n_passes = 0
 
     @property
-    def S(self) -> Matrix | None:
+    def S(self) -> sparse.csr_array | None:
         """The latest S, if there is one."""
         return None if self.representation is None else self.representation.S
 
@@ -94,8 +95,10 @@ class Loop:
             terms["reconstruction"] = np.sum((Z - S @ Z) ** 2)
             terms["sparsity"] = 2 * penalties @ abs(S).sum(axis=1)
         if self.P is not None:
-            terms["locality"] = self.beta * np.sum(Z * (laplacian(self.P) @ Z))
-            terms["smoothness"] = self.beta / 2 * self.mu @ (self.P**2).sum(axis=1)
+            rows = np.repeat(np.arange(len(Z)), np.diff(self.P.indptr))
+            distances, weights = np.sum((Z[rows] - Z[self.P.indices]) ** 2, axis=1), self.P.data
+            terms["locality"] = self.beta / 2 * distances @ weights
+            terms["smoothness"] = self.beta / 2 * self.mu[rows] @ weights**2
         terms["selection"] = self.regression.gamma * np.linalg.norm(W, axis=1).sum()
         return {name: float(value) for name, value in terms.items()}
 

@@ -34,6 +34,16 @@ def add_product(out: Array, matrix: Rows, V: Array) -> None:
             _add_multiple(out, i, values[entry], V, columns[entry])  # type: ignore[call-arg]
 
 
+@kernel
+def centre(V: Array) -> None:
+    """Subtract each column's mean."""
+    mean, share = np.zeros((1, PANEL)), 1 / len(V)
+    for i in range(len(V)):
+        _add_multiple(mean, 0, share, V, i)  # type: ignore[call-arg]
+    for i in range(len(V)):
+        _add_multiple(V, i, -1.0, mean, 0)  # type: ignore[call-arg]
+
+
 @intrinsic
 def _add_multiple(_: Any, out: Any, i: Any, value: Any, V: Any, j: Any) -> Any:
     """``out[i] += value * V[j]``, as one vector operation."""

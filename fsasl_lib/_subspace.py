@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import linalg, sparse
 
-from fsasl_lib._panels import PANEL, Rows, add_product, aligned_zeros, rows_by_length
+from fsasl_lib._panels import PANEL, Rows, add_product, aligned_zeros, centre, rows_by_length
 from fsasl_lib._threads import kernel, map_chunks
 from fsasl_lib._types import Array
 
@@ -107,23 +107,16 @@ def _chebyshev(
     degree: int,
 ) -> Array:
     """Return T_degree(M) V, where M maps the part [cut, bound] of L's spectrum onto [-1, 1]."""
-    n = len(V)
     middle, radius = (bound + cut) / 2, (bound - cut) / 2
-    mean = np.empty(PANEL)
     for step in range(degree):
         add_product(BV, B, V)
         add_product(LV, B_transposed, BV)
         add_product(LV, C, V)
         factor = (2 if step else 1) / radius  # T_1 = M, and T_k+1 = 2 M T_k - T_k-1
-        for t in range(PANEL):
-            mean[t] = 0.0
-        for i in range(n):
-            for t in range(PANEL):
-                previous[i, t] = factor * (LV[i, t] - middle * V[i, t]) - previous[i, t]
-                mean[t] += previous[i, t] * (1 / n)
-        for i in range(n):
-            for t in range(PANEL):
-                previous[i, t] -= mean[t]
-                BV[i, t] = LV[i, t] = 0.0
+        new, current, once, twice = previous.ravel(), V.ravel(), BV.ravel(), LV.ravel()
+        for entry in range(len(new)):
+            new[entry] = factor * (twice[entry] - middle * current[entry]) - new[entry]
+            once[entry] = twice[entry] = 0.0
+        centre(previous)
         V, previous = previous, V
     return V

@@ -116,11 +116,14 @@ class _Path:
         self, X: Table, Y: Array, W: Array | None, tol: float = 1e-8, max_iter: int = 100_000
     ) -> None:
         self.X, self.Y, self.tol, self.max_iter = X, Y, tol, max_iter
-        self.XY = X.correlate(Y)
+        if W is None:
+            self.XY = self.XR = X.correlate(Y)
+        else:  # one sweep through X gives both
+            both = X.correlate(np.hstack([Y, Y - X.times(W)]))
+            self.XY, self.XR = map(np.ascontiguousarray, np.hsplit(both, 2))
         self.gamma_max = 2 * float(np.linalg.norm(self.XY, axis=1).max())
         self.total = float(np.sum(Y**2))
         self.W = np.zeros_like(self.XY) if W is None else np.array(W, np.float64, order="C")
-        self.XR = self.XY if W is None else X.correlate(Y - X.times(self.W))
         self.is_copy = np.zeros(X.d, dtype=bool)
         self.n_iter = 0
 
