@@ -98,10 +98,11 @@ def sparse_representation(
         return _solve_rows(rows.start, rows.stop, *problem, support, weights)
 
     violation, n_iter = np.max(map_chunks(solve, n, chunk=64), axis=0)
-    if n_iter == max_iter and violation > tol:
+    # Rounding alone can exceed a very small tol, and is no failure.
+    if violation > (tol if n_iter == max_iter else max(tol, 1e-5)):
         warnings.warn(
             f"The sparse representation stopped {violation:.1e} from optimal after "
-            f"max_iter={max_iter} steps. Raise max_iter or alpha.",
+            f"{n_iter:.0f} steps (max_iter={max_iter}). Raise max_iter or alpha.",
             ConvergenceWarning,
             stacklevel=2,
         )
@@ -137,8 +138,8 @@ def _solve_rows(
 ) -> tuple[float, int]:
     """Fill the given rows of ``support`` and ``weights``; return the worst violation and count."""
     c, most = Z.shape[1], support.shape[1]
-    factor, work, residual = np.empty((most, most)), np.empty((2, most)), np.empty(c)
-    correlations = np.empty(_BLOCK)
+    factor, work, residual = np.empty((most, most)), np.empty((3, most)), np.empty(c)
+    correlations, signs = np.empty(_BLOCK), work[2]
     worst, most_steps = 0.0, 0
     for i in range(first, last):
         if np.isnan(penalties[i]):
@@ -161,7 +162,9 @@ def _solve_rows(
             size = _enter(Z, j, _dot(Z[j], residual), penalty, active, s, size, factor, work)
         breach = largest - penalty if j >= 0 else 0.0
         for a in range(size):
-            breach = max(breach, abs(_dot(Z[active[a]], residual) - penalty * np.sign(s[a])))
+            breach = max(breach, abs(_dot(Z[active[a]], residual) - penalty * signs[a]))
+            if s[a] * signs[a] < 0:  # a tie left it at zero, give or take rounding
+                s[a] = 0.0
         for a in range(size, most):
             s[a] = 0.0
         if breach > noise:
@@ -213,14 +216,16 @@ def _enter(
     way leaves. An atom in the span of the active ones can only enter by such an exchange.
     """
     sign, excess, weight = np.sign(correlation), abs(correlation) - penalty, 0.0
-    row, direction = work[0], work[1]
+    row, direction, signs = work[0], work[1], work[2]
     while True:
         outside = _outside_span(Z, j, active, size, factor, row)
         cholesky.solve_upper(factor, size, row, direction)
         step, leaving = (excess / outside if outside > 0 else np.inf), -1
         for a in range(size):
-            if sign * direction[a] * s[a] > 0 and abs(s[a]) < step * abs(direction[a]):
-                step, leaving = abs(s[a] / direction[a]), a
+            # The signs are kept apart from s, because a tie can leave an active weight at zero.
+            room, speed = max(signs[a] * s[a], 0.0), sign * signs[a] * direction[a]
+            if speed > 0 and room < step * speed:
+                step, leaving = room / speed, a
         if step == np.inf:
             return size  # only rounding gets here; the caller reports what remains
         for a in range(size):
@@ -228,10 +233,10 @@ def _enter(
         weight += sign * step
         excess -= step * outside
         if leaving < 0:
-            active[size], s[size] = j, weight
+            active[size], s[size], signs[size] = j, weight, sign
             cholesky.append(factor, size, row, outside)
             return size + 1
-        size = _leave(leaving, active, s, size, factor)
+        size = _leave(leaving, active, s, signs, size, factor)
 
 
 @kernel
@@ -247,28 +252,29 @@ def _warm_start(
 ) -> int:
     """Solve on row i's earlier atoms, dropping those that change sign; return how many stay."""
     row_starts, columns, values = earlier
-    size, solution = np.int64(0), work[1]
+    solution, signs = work[1], work[2]
+    size = len(active[:0])  # a literal 0 would make Numba compile every callee twice
     for entry in range(row_starts[i], row_starts[i + 1]):
         j = columns[entry]
         outside = _outside_span(Z, j, active, size, factor, work[0])
-        if j != i and outside > 1e-6 * _dot(Z[j], Z[j]):
-            active[size], s[size] = j, np.sign(values[entry])
+        if j != i and values[entry] != 0 and outside > 1e-6 * _dot(Z[j], Z[j]):
+            active[size], signs[size] = j, np.sign(values[entry])
             cholesky.append(factor, size, work[0], outside)
             size += 1
     while True:
         for a in range(size):
-            work[0, a] = _dot(Z[active[a]], Z[i]) - penalty * s[a]
+            work[0, a] = _dot(Z[active[a]], Z[i]) - penalty * signs[a]
         cholesky.solve_lower(factor, size, work[0])
         cholesky.solve_upper(factor, size, work[0], solution)
         leaving, lowest = -1, 0.0
         for a in range(size):
-            if solution[a] * s[a] <= lowest:
-                leaving, lowest = a, solution[a] * s[a]
+            if solution[a] * signs[a] <= lowest:
+                leaving, lowest = a, solution[a] * signs[a]
         if leaving < 0:
             for a in range(size):
                 s[a] = solution[a]
             return size
-        size = _leave(leaving, active, s, size, factor)
+        size = _leave(leaving, active, s, signs, size, factor)
 
 
 @kernel
@@ -283,9 +289,9 @@ def _outside_span(Z: Array, j: int, active: Array, size: int, factor: Array, row
 
 
 @kernel
-def _leave(position: int, active: Array, s: Array, size: int, factor: Array) -> int:
+def _leave(position: int, active: Array, s: Array, signs: Array, size: int, factor: Array) -> int:
     for a in range(position, size - 1):
-        active[a], s[a] = active[a + 1], s[a + 1]
+        active[a], s[a], signs[a] = active[a + 1], s[a + 1], signs[a + 1]
     cholesky.delete(factor, size, position)
     return size - 1
 
