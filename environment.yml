@@ -15,7 +15,7 @@ dependencies:
   - openpyxl>=3.1
   - pandas>=2.2
   - pooch>=1.8
-  - pymatreader>=1.0
+  - pymatreader>=1.2.3
   - scikit-learn>=1.6
   - scipy>=1.15
   - threadpoolctl>=3.5
