@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from fsasl_lib._types import Array
+from fsasl_lib.baselines._common import check_dense_size
 
 _MOST_DENSE_ROWS = 200
 
@@ -22,9 +23,10 @@ def eigenmap(graph: sparse.csr_array, X: Array, c: int) -> Array:
     n = len(X)
     root = np.sqrt(graph.sum(axis=1))
     n_pieces, piece = connected_components(graph, directed=False)
+    check_dense_size(f"a neighbour graph in {n_pieces} pieces", X, n_pieces)
     if n_pieces > c + 1:
         warnings.warn(
-            f"The neighbour graph falls into {n_pieces} separate pieces, but {c} eigenvectors can "
+            f"The neighbour graph falls into {n_pieces} separate pieces, but the embedding can "
             f"tell only {c + 1} apart, so the selection may describe only some of them. Raise "
             f"n_clusters to {n_pieces}, or raise n_neighbors.",
             stacklevel=6,

@@ -1,0 +1,98 @@
+"""Multi-cluster feature selection: a Lasso for each eigenvector of a neighbour graph."""
+
+from functools import cache
+
+import numpy as np
+
+from fsasl_lib._threads import own_threads
+from fsasl_lib._types import Array
+from fsasl_lib.base import _count_clusters, _count_neighbors, _Selector
+from fsasl_lib.baselines._common import (
+    centred,
+    check_dense_size,
+    count_components,
+    scaled_heat_graph,
+)
+from fsasl_lib.baselines._eigenmap import eigenmap
+from fsasl_lib.baselines._lasso_path import follow_lasso_path
+
+_MOST_GRAM_ROWS = 2000  # up to here, all of X'X is cheaper than its rows one at a time
+
+
+class MCFS(_Selector):
+    """Multi-cluster feature selection (Cai, Zhang and He, 2010).
+
+    Take the c bottom solutions of ``L y = theta D y`` after the constant one, on a heat-kernel
+    graph of all the features. For each, follow the path of::
+
+        1/2 ||y - Xw||^2 + lambda ||w||_1
+
+    until m weights are non-zero, and scale w to unit norm. A feature scores its largest absolute
+    weight.
+
+    Parameters
+    ----------
+    n_features_to_select : int, optional
+        m, how many features to keep. The default is half of them, from 1 to 50. The ranking
+        depends on it.
+    n_clusters : int, optional
+        About how many groups the samples form. The default is 5.
+    n_components : int, optional
+        c, the number of eigenvectors. The default is ``n_clusters - 1``, and at least 1, since
+        only so many describe the clusters. The method's authors use ``n_clusters``.
+    n_neighbors : int, optional
+        k, the neighbours of each sample. The default is 5, within ``n_samples - 1``.
+    width : float, default=1.0
+        The kernel's width t in ``exp(-distance^2 / (2 t^2))``, as a multiple of the mean distance.
+    standardize : bool, default=True
+        Whether columns are scaled to unit variance. They are always centred.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features,)
+        Higher is better. A feature that no path uses scores between -1 and 0: the nearer it is to
+        entering one, the higher. Constant columns score lower still.
+    ranking_ : ndarray of shape (n_features,)
+        A permutation of 1, ..., n_features; 1 is best.
+    embedding_ : ndarray of shape (n_samples, c)
+        The eigenvectors, with ``y'Dy = 1``.
+    projection_ : ndarray of shape (n_features, c)
+        The weights, a column of unit norm for each eigenvector.
+    """
+
+    def __init__(
+        self,
+        n_features_to_select: int | None = None,
+        *,
+        n_clusters: int | None = None,
+        n_components: int | None = None,
+        n_neighbors: int | None = None,
+        width: float = 1.0,
+        standardize: bool = True,
+    ) -> None:
+        self.n_features_to_select = n_features_to_select
+        self.n_clusters = n_clusters
+        self.n_components = n_components
+        self.n_neighbors = n_neighbors
+        self.width = width
+        self.standardize = standardize
+
+    @own_threads()
+    def _score_features(self, X: Array, n_selected: int) -> Array:
+        n, d = X.shape
+        c = max(_count_clusters(self.n_clusters, n) - 1, 1)
+        c = count_components(self.n_components, c, n - 1, X)
+        k, m = _count_neighbors(self.n_neighbors, n), min(n_selected, n - 1)
+        check_dense_size("MCFS", X, m)
+        X = centred(X, self.standardize)
+        self.embedding_ = eigenmap(scaled_heat_graph(X, k, self.width), X, c)
+
+        gram = X.T @ X if d <= _MOST_GRAM_ROWS else None
+        gram_row = cache(lambda j: X[:, j] @ X if gram is None else gram[j])
+        paths = [follow_lasso_path(gram_row, Xy, m) for Xy in self.embedding_.T @ X]
+        W, nearness = (np.column_stack(part) for part in zip(*paths, strict=True))
+        W /= np.maximum(np.linalg.norm(W, axis=0), np.finfo(float).tiny)
+        self.projection_ = self._all_columns(W, 0)
+        # Rounded, so that the features on the point of entering tie and keep their order.
+        unused = np.minimum(np.abs(nearness).max(axis=1).round(6) - 1, 0)
+        return np.where(W.any(axis=1), np.abs(W).max(axis=1), unused)

@@ -1,0 +1,126 @@
+"""Similarity-preserving feature selection: features that rebuild a Gaussian kernel."""
+
+import numpy as np
+from scipy import linalg
+from scipy.sparse.linalg import eigsh
+from sklearn.metrics.pairwise import euclidean_distances
+
+from fsasl_lib._checks import check_choice, check_number
+from fsasl_lib._threads import own_threads
+from fsasl_lib._types import Array
+from fsasl_lib.base import _count_clusters, _Selector
+from fsasl_lib.baselines._common import centred, check_dense_size
+from fsasl_lib.regression import l21_regression
+
+_FEWEST_GREEDY_STEPS = 300  # so that the ranking is of use well past the cut
+_MOST_DENSE_ROWS = 200
+
+
+class SPFS(_Selector):
+    """Similarity-preserving feature selection (Zhao, Wang, Liu and Ye, 2013).
+
+    K is a Gaussian similarity on all the features, and the columns f of X are then scaled to
+    unit norm. The greedy form adds, one at a time, the feature that most lowers::
+
+        ||K - sum_f ff'||^2
+
+    The convex form takes Y, the c top eigenvectors of the centred K, each scaled by the root of
+    its eigenvalue, and ranks the rows of the W that minimises::
+
+        ||Y - XW||^2 + gamma ||W||_2,1
+
+    K is dense, so more than 5,000 samples are refused.
+
+    Parameters
+    ----------
+    n_features_to_select : int, optional
+        How many features to keep. The default is half of them, from 1 to 50.
+    form : {"convex", "greedy"}, default="convex"
+        Which problem to solve. The greedy form ignores ``n_clusters`` and ``gamma``.
+    n_clusters : int, optional
+        About how many groups the samples form; c is one less, and at least 1. The default is 5.
+    gamma : float in (0, 1), optional
+        The penalty on W as a ratio of the value that would empty W. By default it is lowered
+        until ``n_features_to_select`` rows are non-zero, so the ranking depends on that number.
+    width : float, default=0.4
+        The kernel's width t in ``exp(-distance^2 / (2 t^2))``, as a multiple of the mean distance.
+    standardize : bool, default=True
+        Whether columns are scaled to unit variance before K is built. They are always centred.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features,)
+        Higher is better. Convex: as in `l21_regression`. Greedy: how far the feature lowered the
+        objective when it was added; past the first 300 or ``n_features_to_select``, how far it
+        would if it came next. Constant columns score lower still.
+    ranking_ : ndarray of shape (n_features,)
+        A permutation of 1, ..., n_features; 1 is best.
+    """
+
+    def __init__(
+        self,
+        n_features_to_select: int | None = None,
+        *,
+        form: str = "convex",
+        n_clusters: int | None = None,
+        gamma: float | None = None,
+        width: float = 0.4,
+        standardize: bool = True,
+    ) -> None:
+        self.n_features_to_select = n_features_to_select
+        self.form = form
+        self.n_clusters = n_clusters
+        self.gamma = gamma
+        self.width = width
+        self.standardize = standardize
+
+    @own_threads()
+    def _score_features(self, X: Array, n_selected: int) -> Array:
+        check_choice("form", self.form, ("convex", "greedy"))
+        if self.gamma is not None:
+            check_number("gamma, a ratio of gamma_max,", self.gamma, below=1)
+        c = max(_count_clusters(self.n_clusters, len(X)) - 1, 1)
+        check_dense_size("SPFS", X, len(X))
+        X = centred(X, self.standardize)
+        K = _similarity(X, check_number("width", self.width))
+        X /= np.linalg.norm(X, axis=0)
+        if self.form == "greedy":
+            return _greedy_gains(X, K, max(n_selected, _FEWEST_GREEDY_STEPS))
+        n_nonzero = n_selected if self.gamma is None else None
+        return l21_regression(X, _factor(K, c), gamma=self.gamma, n_nonzero=n_nonzero).scores
+
+
+def _similarity(X: Array, width: float) -> Array:
+    K = euclidean_distances(X)
+    K /= width * K.mean()
+    K *= K
+    K *= -0.5
+    return np.exp(K, out=K)
+
+
+def _greedy_gains(X: Array, K: Array, n_steps: int) -> Array:
+    """Return each unit column's gain, which only falls from one step to the next.
+
+    Taking f from the residual R lowers ||R||^2 by 2 f'Rf - 1, and lowers every other column's
+    g'Rg by (f'g)^2. So R is never formed.
+    """
+    gains = 2 * np.einsum("ij,ij->j", X, K @ X) - 1
+    waiting = np.ones(X.shape[1], dtype=bool)
+    for _ in range(min(n_steps, X.shape[1])):
+        best = np.where(waiting, gains, -np.inf).argmax()
+        waiting[best] = False
+        gains -= 2 * waiting * (X[:, best] @ X) ** 2
+    return gains
+
+
+def _factor(K: Array, c: int) -> Array:
+    """Centre K in place, as the columns are, and return the Y whose YY' is nearest to it."""
+    n = len(K)
+    K -= K.mean(axis=0)
+    K -= K.mean(axis=1, keepdims=True)
+    if n <= max(_MOST_DENSE_ROWS, 4 * c):
+        values, vectors = linalg.eigh(K, subset_by_index=(n - c, n - 1))
+    else:
+        start = np.random.default_rng(0).standard_normal(n)
+        values, vectors = eigsh(K, c, which="LA", v0=start, tol=1e-10)
+    return vectors * np.sqrt(np.maximum(values, 0))

@@ -1,0 +1,97 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import linalg
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import lars_path
+
+from fsasl_lib.baselines import MCFS, _lasso_path, _mcfs
+from fsasl_lib.baselines._common import scaled_heat_graph
+from fsasl_lib.baselines._eigenmap import eigenmap
+from fsasl_lib.baselines._lasso_path import follow_lasso_path
+
+
+def blobs(n, count, gap):
+    X = np.random.default_rng(0).normal(size=(n, 8))
+    X[:, :count] += gap * np.diag(np.linspace(1, 2, count))[np.arange(n) % count]
+    return X
+
+
+def test_reference_order(reference):
+    selector = MCFS(8, n_components=3, standardize=False).fit(reference["X"])
+    assert np.argsort(selector.ranking_)[:8].tolist() == reference["mcfs_top8"].tolist()
+    assert np.count_nonzero(selector.projection_, axis=0).tolist() == [8, 8, 8]
+
+
+def test_path_matches_scikit_learn():
+    exits = 0
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(30, 4)) @ rng.normal(size=(4, 40)) + 0.5 * rng.normal(size=(30, 40))
+        y = rng.normal(size=30)
+        knots = lars_path(X, y, method="lasso")[2].T
+        counts = np.sum(np.abs(knots) > 1e-12, axis=1)
+        first = np.argmax(counts == 20)
+        exits += first > 20
+        w, _ = follow_lasso_path((X.T @ X).__getitem__, X.T @ y, 20)
+        assert_allclose(w, knots[first], atol=1e-9)
+    assert exits > 5  # so the paths on which a feature leaves were tried too
+
+
+def test_path_is_optimal_despite_ties_and_dependent_columns():
+    for seed in range(300):
+        rng = np.random.default_rng(seed)
+        X, y = rng.integers(-1, 2, size=(6, 12)).astype(float), rng.integers(-2, 3, size=6)
+        m = rng.integers(1, 8)
+        w, _ = follow_lasso_path((X.T @ X).__getitem__, X.T @ y, m)
+        correlations = X.T @ (y - X @ w)
+        used = np.abs(w) > 1e-12
+        assert used.sum() <= m
+        assert_allclose(
+            correlations[used], np.abs(correlations).max() * np.sign(w[used]), atol=1e-7
+        )
+
+
+def test_a_stalled_path_warns(reference, monkeypatch):
+    monkeypatch.setattr(_lasso_path, "_MOST_KNOTS_PER_FEATURE", 0)
+    with pytest.warns(ConvergenceWarning, match="stalled"):
+        MCFS().fit(reference["X"])
+
+
+def test_wide_tables_take_the_same_path(reference, monkeypatch):
+    expected = MCFS(6).fit(reference["X"]).scores_
+    monkeypatch.setattr(_mcfs, "_MOST_GRAM_ROWS", 0)
+    assert_allclose(MCFS(6).fit(reference["X"]).scores_, expected, atol=1e-9)
+
+
+def test_unused_features_are_ranked_by_their_correlation_with_the_residual(reference):
+    X = reference["X"]
+    selector = MCFS(3, n_clusters=2, standardize=False).fit(X)
+    y = selector.embedding_[:, 0]
+    correlations = np.abs(X.T @ (y - X @ lars_path(X, y, method="lasso")[2][:, 3]))
+    unused = selector.projection_[:, 0] == 0
+    expected = correlations[unused] / correlations.max() - 1
+    assert_allclose(selector.scores_[unused], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("n", [60, 260])
+@pytest.mark.parametrize("gap", [0, 50])
+def test_eigenmap_solves_the_generalised_problem(n, gap):
+    X = blobs(n, 3, gap)
+    graph = scaled_heat_graph(X, 5, 1.0)
+    D = np.diag(graph.sum(axis=1))
+    L = D - graph.toarray()
+    Y = eigenmap(graph, X, 5)
+    assert_allclose(L @ Y, D @ Y * linalg.eigh(L, D)[0][1:6], atol=1e-8)
+    assert_allclose(Y.T @ D @ Y, np.eye(5), atol=1e-9)
+    assert_allclose(np.diag(D) @ Y, 0, atol=1e-9)
+
+
+def test_too_many_pieces_warn_once_and_do_not_depend_on_row_order():
+    X = blobs(48, 4, 100)
+    scores = []
+    for table in (X, X[np.random.default_rng(0).permutation(48)]):
+        with pytest.warns(UserWarning, match="4 separate pieces.*n_clusters to 4") as caught:
+            scores.append(MCFS(3, n_clusters=2, standardize=False).fit(table).scores_)
+        assert len(caught) == 1
+    assert_allclose(*scores, atol=1e-6)
