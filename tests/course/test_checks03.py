@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+from scipy import linalg
+
+from course import checks03
+
+
+def by_cholesky(X, W):
+    return W @ np.linalg.inv(linalg.cholesky(W.T @ X.T @ X @ W))
+
+
+def by_lifting(L, N, c, lift=100):
+    onto = N @ np.linalg.pinv(N)
+    off = np.eye(len(L)) - onto
+    return np.linalg.eigh(off @ L @ off + lift * onto)[1][:, :c]
+
+
+def projected_afterwards(L, N, c):
+    Y = np.linalg.eigh(L)[1][:, :c]
+    return np.linalg.qr(Y - N @ np.linalg.pinv(N) @ Y)[0]
+
+
+def test_right_answers_pass():
+    checks03.restore_constraint(by_cholesky, strict=True)
+    checks03.embed_avoiding(by_lifting, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [
+        (lambda X, W: W / np.linalg.norm(X @ W, axis=0), "not orthogonal"),
+        (lambda X, W: np.linalg.qr(W)[0], "constraint is on those of XW"),
+        (lambda X, W: W @ np.linalg.inv(W.T @ X.T @ X @ W), "unit length"),
+        (lambda X, W: np.linalg.qr(X @ W)[0], "shaped like W"),
+        (lambda X, W: np.linalg.pinv(X) @ np.linalg.qr(X @ W)[0], "other features"),
+    ],
+)
+def test_restore_constraint_names_the_mistake(wrong, message):
+    with pytest.raises(AssertionError, match=message):
+        checks03.restore_constraint(wrong, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [
+        (lambda L, N, c: np.linalg.eigh(L)[1][:, 2 : c + 2], "Y'N is not zero"),
+        (lambda L, N, c: by_lifting(L, N, c, lift=0), "eigenvalue 0"),
+        (lambda L, N, c: 2 * by_lifting(L, N, c), "not orthonormal"),
+        (lambda L, N, c: by_lifting(-L, N, c), "costs 15"),
+        (projected_afterwards, "the minimum is 6"),
+    ],
+)
+def test_embed_avoiding_names_the_mistake(wrong, message):
+    with pytest.raises(AssertionError, match=message):
+        checks03.embed_avoiding(wrong, strict=True)
