@@ -1,0 +1,142 @@
+"""The figures of chapter 1."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from numpy import ndarray as Array
+from scipy.spatial import ConvexHull
+
+BLUE, ORANGE, GREEN, GREY = "#0072B2", "#D55E00", "#009E73", "#777777"
+
+
+def soft_threshold(soft: Callable[[Array, float], Array]) -> None:
+    """Draw the one-weight objective for two correlations, and its minimiser for all of them."""
+    _, (left, right) = plt.subplots(1, 2, figsize=(9, 3.3), layout="constrained")
+    s = np.linspace(-1, 2.5, 351)
+    for b, colour, style in [(0.6, BLUE, "-"), (2.0, ORANGE, "--")]:
+        values = s**2 / 2 - b * s + abs(s)
+        left.plot(s, values, style, color=colour, label=f"$b = {b:g}$")
+        left.plot(s[values.argmin()], values.min(), "o", color=colour)
+    left.set(xlabel="weight $s$", ylabel=r"$\frac{1}{2} s^2 - bs + |s|$", ylim=(-0.8, 2.5))
+    left.legend()
+    grid = np.linspace(-3, 3, 121)
+    right.plot(grid, grid, ":", color=GREY, label="no penalty")
+    right.plot(grid, soft(grid, 1.0), color="black", label=r"penalty $\lambda = 1$")
+    right.set(xlabel="$b$", ylabel="best weight")
+    right.legend()
+
+
+def descent(runs: Mapping[float, Array], c: int) -> None:
+    """Draw each alpha's violation and count of non-zeros, the columns of its run, by sweep."""
+    _, (left, right) = plt.subplots(1, 2, figsize=(9, 3.3), layout="constrained")
+    for (alpha, run), colour, style in zip(runs.items(), [BLUE, ORANGE], ["--", "-"], strict=True):
+        sweeps = np.arange(1, len(run) + 1)
+        label = rf"$\alpha = {alpha:g}$"
+        left.loglog(sweeps, np.maximum(run[:, 0], 1e-10), style, color=colour, label=label)
+        right.semilogx(sweeps, run[:, 1], style, color=colour, label=label)
+    right.axhline(c, color=GREY, linestyle=":", label=f"$c = {c}$")
+    left.set(xlabel="sweep", ylabel=r"violation, as a share of $\lambda$")
+    right.set(xlabel="sweep", ylabel="non-zero weights", ylim=0)
+    left.legend()
+    right.legend()
+
+
+def hand_case(atoms: Array, z: Array, penalty: float, path: Array) -> None:
+    """Draw the residual's route to the region of allowed residuals, and the weights on the way."""
+    _, (left, right) = plt.subplots(1, 2, figsize=(10, 4), layout="constrained")
+    x, y = np.meshgrid(np.linspace(-1.6, 5.6, 500), np.linspace(-2.6, 4.8, 500))
+    correlations = np.stack([x, y], axis=-1) @ atoms.T
+    left.contourf(x, y, abs(correlations).max(axis=-1), [0, penalty], colors=["#DDDDDD"])
+    for j, (colour, style) in enumerate([(BLUE, "--"), (GREEN, "-."), (ORANGE, "-")]):
+        left.contour(x, y, correlations[..., j], [penalty], colors=colour, linestyles=style)
+        left.plot([], [], style, color=colour, label=rf"$g_{j} = \lambda$")
+        right.plot(path[:, j], style, marker="o", color=colour, label=f"$s_{j}$")
+    residuals = z - path @ atoms
+    for start, end in pairwise(residuals):
+        if not np.allclose(start, end):
+            left.annotate("", end, start, arrowprops={"arrowstyle": "->", "linewidth": 1.8})
+    left.plot(*residuals.T, "o", color="black", markersize=4)
+    left.annotate("start: $r = z$", z, (0, 7), textcoords="offset points", ha="right")
+    left.annotate("end", residuals[-1], (-22, 6), textcoords="offset points")
+    left.text(-0.05, -0.6, "allowed\nresiduals", ha="center", fontsize=9)
+    left.set(xlabel="first entry of $r$", ylabel="second entry of $r$", aspect="equal")
+    left.legend(loc="lower right")
+    right.set(xlabel="move", ylabel="weight", xticks=range(len(path)))
+    right.legend()
+
+
+def rebuilt_digits(X: Array, S: Array, rows: Sequence[int], shape: tuple[int, int]) -> None:
+    """Draw each given digit, its row of S applied to the images, and the images that it uses."""
+    most = max(np.count_nonzero(S[i]) for i in rows)
+    size = (10, 1.35 * len(rows))
+    _, axes = plt.subplots(len(rows), most + 2, figsize=size, layout="constrained")
+    mean = X.mean(axis=0)
+    for line, i in zip(axes, rows, strict=True):
+        used = np.argsort(-abs(S[i]))[: np.count_nonzero(S[i])]
+        panels = [("sample", X[i]), ("rebuilt", mean + S[i] @ (X - mean))]
+        panels += [(f"{S[i, j]:+.3f}", X[j]) for j in used]
+        for ax in line:
+            ax.set_axis_off()
+        for ax, (title, image) in zip(line, panels, strict=False):
+            ax.imshow(image.reshape(shape), cmap="gray_r", vmin=X.min(), vmax=X.max())
+            ax.set_title(title, fontsize=10)
+
+
+def matrices(titled: Mapping[str, Array]) -> None:
+    """Draw the non-zeros of some matrices S side by side."""
+    size = (min(10, 4.6 * len(titled)), 4.6 if len(titled) == 1 else 3.7)
+    figure, axes = plt.subplots(1, len(titled), figsize=size, layout="constrained", squeeze=False)
+    for ax, (title, S) in zip(axes[0], titled.items(), strict=True):
+        _draw_matrix(ax, S)
+        ax.set_title(title, fontsize=10)
+    handles = [plt.Line2D([], [], marker="o", linestyle="", color=c) for c in (BLUE, ORANGE)]
+    figure.legend(handles, ["positive", "negative"], loc="outside lower center", ncols=2)
+
+
+def _draw_matrix(ax: Axes, S: Array) -> None:
+    i, j = np.nonzero(S)
+    areas = np.minimum(abs(S[i, j]), 1) * 2500 / len(S) + 0.3
+    ax.scatter(j, i, areas, np.where(S[i, j] > 0, BLUE, ORANGE), linewidths=0)
+    limits = (-0.02 * len(S), 1.02 * len(S))
+    ax.set(xlim=limits, ylim=limits[::-1], aspect="equal")
+    ax.set(xlabel="sample used, $j$", ylabel="sample rebuilt, $i$")
+
+
+def against_alpha(alphas: Sequence[float], curves: Mapping[str, Sequence[float]]) -> None:
+    """Draw each named quantity against alpha."""
+    _, axes = plt.subplots(1, len(curves), figsize=(10, 3), layout="constrained")
+    for ax, (name, values) in zip(axes, curves.items(), strict=True):
+        ax.semilogx(alphas, values, "o-", color=BLUE)
+        ax.set(xlabel=r"$\alpha$", ylabel=name, ylim=(0, 1.08 * max(*values, 1)))
+
+
+def feature_scores(titled: Mapping[str, Array], informative: Array) -> None:
+    """Draw several scores of the features, with the informative features marked."""
+    figure, axes = plt.subplots(2, 2, figsize=(9, 5.2), layout="constrained")
+    for ax, (title, scores) in zip(axes.flat, titled.items(), strict=True):
+        ax.plot(scores, ".", color=GREY, markersize=4, label="noise")
+        ax.plot(informative, scores[informative], "D", color=ORANGE, label="informative")
+        ax.set(xlabel="feature", ylabel="score", ylim=(-0.05 * scores.max(), 1.15 * scores.max()))
+        ax.set_title(title, fontsize=10)
+    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+
+
+def hubs(Z: Array, S: Array, labels: Array) -> None:
+    """Draw samples in the plane with the samples that S uses, and the matrix beside them."""
+    _, (left, right) = plt.subplots(1, 2, figsize=(10, 4.4), layout="constrained")
+    used = Z[S.any(axis=0)]
+    mirrored = np.vstack([Z, -Z])
+    corners = mirrored[ConvexHull(mirrored).vertices]
+    left.fill(*corners.T, facecolor="#EEEEEE", edgecolor=GREY, linestyle=":")
+    for label, (colour, marker) in enumerate([(BLUE, "o"), (ORANGE, "s"), (GREEN, "^")]):
+        left.scatter(*Z[labels == label].T, 12, colour, marker=marker)
+    left.scatter(*used.T, 130, facecolors="none", edgecolors="black", label="used by $S$")
+    left.set(xlabel="first column of $Z$", ylabel="second column of $Z$", aspect="equal")
+    left.margins(y=0.15)
+    left.legend(loc="upper right")
+    order = np.argsort(labels, kind="stable")
+    _draw_matrix(right, S[np.ix_(order, order)])
+    right.set_title("$S$, samples sorted by cluster", fontsize=10)

@@ -1,0 +1,92 @@
+"""The figures of chapter 2."""
+
+from collections.abc import Mapping, Sequence
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.collections import LineCollection
+from numpy import ndarray as Array
+
+BLUE, ORANGE, GREEN, PINK, GREY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#777777"
+STYLES = [(BLUE, "-"), (ORANGE, "--"), (GREEN, "-."), (PINK, ":")]
+
+
+def water(d: Array, levels: Mapping[float, float]) -> None:
+    """Draw the distances as a floor, flooded to the level of each mu."""
+    _, axes = plt.subplots(1, len(levels), figsize=(10, 3.2), layout="constrained", sharey=True)
+    places = np.arange(1, len(d) + 1)
+    for ax, (mu, level) in zip(axes, levels.items(), strict=True):
+        depths = np.maximum(level - d, 0)
+        ax.bar(places, d, 1, color="#BBBBBB", edgecolor="white", label="floor $d_j$")
+        ax.bar(places, depths, 1, bottom=d, color="#56B4E9", label=r"water $2 \mu p_j$")
+        ax.axhline(level, color=BLUE, linestyle="--", label=r"level $\eta$")
+        for place, floor, depth in zip(places, d, depths, strict=True):
+            if depth > 0:
+                text = f"{depth / (2 * mu):.3g}"
+                ax.text(place, floor + depth / 2, text, ha="center", va="center", fontsize=9)
+        ax.set(xlabel="candidate $j$", xticks=places, title=rf"$\mu = {mu:g}$", ylim=(0, 8))
+    axes[0].set_ylabel("squared distance")
+    axes[0].legend(loc="upper left")
+
+
+def graphs(Z: Array, titled: Mapping[str, Array]) -> None:
+    """Draw each P over the samples, with thicker edges for higher probabilities."""
+    size = (min(10, 5 * len(titled)), 5 if len(titled) == 1 else 4)
+    _, axes = plt.subplots(1, len(titled), figsize=size, layout="constrained", squeeze=False)
+    for ax, (title, P) in zip(axes[0], titled.items(), strict=True):
+        i, j = np.nonzero(P)
+        edges = list(np.stack([Z[i], Z[j]], axis=1))
+        ax.add_collection(LineCollection(edges, linewidths=0.1 + 3 * P[i, j], colors=BLUE))
+        ax.scatter(*Z.T, 9, "black", zorder=3)
+        ax.set(xlabel="first column of $Z$", aspect="equal")
+        ax.set_title(title, fontsize=10)
+    axes[0, 0].set_ylabel("second column of $Z$")
+
+
+def moving_sample(positions: Array, others: Array, titled: Mapping[str, Array]) -> None:
+    """Draw the weights, one column for each of the others, against the sample's position."""
+    figure, axes = plt.subplots(1, len(titled), figsize=(10, 3.3), layout="constrained")
+    for ax, (title, weights) in zip(axes, titled.items(), strict=True):
+        for other, column, (colour, style) in zip(others, weights.T, STYLES, strict=True):
+            ax.plot(positions, column, style, color=colour, label=f"neighbour at {other:g}")
+        ax.set(xlabel="position of the sample", ylabel="weight", title=title, ylim=(-0.03, 1.03))
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+
+
+def neighbor_digits(X: Array, P: Array, rows: Sequence[int], shape: tuple[int, int]) -> None:
+    """Draw each given digit and its neighbours, the most probable first."""
+    k = max(np.count_nonzero(P[i]) for i in rows)
+    _, axes = plt.subplots(len(rows), k + 1, figsize=(7, 1.35 * len(rows)), layout="constrained")
+    for line, i in zip(axes, rows, strict=True):
+        panels = [("sample", X[i])] + [(f"{P[i, j]:.2f}", X[j]) for j in np.argsort(-P[i])[:k]]
+        for ax, (title, image) in zip(line, panels, strict=True):
+            ax.imshow(image.reshape(shape), cmap="gray_r")
+            ax.set_title(title, fontsize=10)
+            ax.set_axis_off()
+
+
+def one_sample(d: Array, titled: Mapping[str, Array]) -> None:
+    """Draw the weights that each method gives to one sample's candidates, nearest first."""
+    _, axes = plt.subplots(1, len(titled), figsize=(10, 2.8), layout="constrained")
+    for ax, (title, weights) in zip(axes, titled.items(), strict=True):
+        ranked = weights[np.argsort(d)]
+        used = np.flatnonzero(ranked)
+        ax.axhline(0, color=GREY, linewidth=0.8)
+        ax.vlines(used + 1, 0, ranked[used], color=BLUE)
+        ax.semilogx(used + 1, ranked[used], "o", color=BLUE)
+        ax.set_xticks([1, 2, 5, 10, 20, 50], ["1", "2", "5", "10", "20", "50"])
+        reach = 1.15 * abs(ranked).max()
+        ax.set(xlabel="rank by distance", title=title, xlim=(0.8, 1.2 * len(d)))
+        ax.set_ylim(-reach, reach)
+    axes[0].set_ylabel("weight")
+
+
+def against_noise(counts: Sequence[int], within: Sequence[float], ratios: Sequence[float]) -> None:
+    """Draw the graph's quality, and the contrast of the distances, against added noise."""
+    _, (left, right) = plt.subplots(1, 2, figsize=(9, 3.3), layout="constrained")
+    left.plot(counts, within, "o-", color=BLUE, label="$P$")
+    left.axhline(1 / 3, color=GREY, linestyle=":", label="chance")
+    left.set(xlabel="noise features", ylabel="probability within the cluster", ylim=(0, 1.05))
+    left.legend()
+    right.plot(counts, ratios, "o-", color=ORANGE)
+    right.set(xlabel="noise features", ylabel="nearest / mean squared distance", ylim=(0, 1.05))
