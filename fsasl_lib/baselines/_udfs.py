@@ -61,7 +61,7 @@ class UDFS(_Selector):
         A permutation of 1, ..., n_features; 1 is best.
     gamma_, ridge_ : float
         The weights used.
-    objectives_ : ndarray of shape (n_iter_,)
+    objective_ : list of float
         The objective after each step.
     n_iter_ : int
         The number of steps taken.
@@ -109,8 +109,8 @@ class UDFS(_Selector):
         self.ridge_ = self.ridge or float(spreads.mean()) / 10 or 1.0
         form = QuadraticForm(X, _sum_blocks(members, axes, 1 / (spreads + self.ridge_)), c)
         self.gamma_ = self.gamma or float(form.values.sum()) / d / 100 or 1.0
-        norms, objectives = self._reweight(form)
-        self.objectives_, self.n_iter_ = np.array(objectives), len(objectives)
+        norms, self.objective_ = self._reweight(form)
+        self.n_iter_ = len(self.objective_)
         return norms
 
     def _reweight(self, form: QuadraticForm) -> tuple[Array, list[float]]:

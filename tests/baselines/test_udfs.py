@@ -19,7 +19,7 @@ def test_reference_values(reference):
 @pytest.mark.parametrize("gamma", [1e-3, 1, 1e3])
 def test_objective_falls(reference, gamma):
     for X in (reference["X"], WIDE):
-        objectives = UDFS(gamma=gamma, max_iter=15, tol=0).fit(X).objectives_
+        objectives = UDFS(gamma=gamma, max_iter=15, tol=0).fit(X).objective_
         assert np.all(np.diff(objectives) <= 1e-6 * objectives[0])
         assert objectives[-1] < objectives[0]
 
@@ -30,7 +30,7 @@ def test_low_rank_solver_matches_the_dense_one(gamma, monkeypatch):
     monkeypatch.setattr(_quadratic_form, "_MOST_DENSE_COLUMNS", 0)
     low_rank = UDFS(gamma=gamma, max_iter=12, tol=0).fit(WIDE)
     assert_allclose(low_rank.scores_, dense.scores_, atol=1e-5)
-    assert_allclose(low_rank.objectives_, dense.objectives_, rtol=1e-5)
+    assert_allclose(low_rank.objective_, dense.objective_, rtol=1e-5)
 
 
 def test_a_tied_first_step_averages_over_the_null_space():
