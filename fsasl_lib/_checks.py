@@ -31,6 +31,14 @@ def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
+def check_scale(name: str, largest: float) -> None:
+    """Raise an error if squares of a matrix with this largest magnitude overflow or vanish."""
+    if largest != 0 and not 1e-70 <= largest <= 1e70:
+        raise ValueError(
+            f"{name} has a scale of {largest:.0e}, outside 1e-70 to 1e+70. Rescale it."
+        )
+
+
 def check_shape(name: str, shape: tuple[int, ...], expected: tuple[int, ...]) -> None:
     """Raise an error unless the shapes agree. The kernels do not check their indices."""
     if shape != expected:

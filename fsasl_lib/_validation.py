@@ -1,8 +1,10 @@
 """Check a user's table, and say which column is at fault."""
 
+from os import PathLike
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
@@ -12,12 +14,14 @@ from fsasl_lib._types import Array, Matrix
 # These are left as they are, so that a memory-mapped table is not read into memory.
 _NUMBER_TYPES = [np.dtype(code) for code in "dfebBhHiIlLqQ"]
 _LARGEST = 1e60  # so that products of squares neither overflow nor vanish
+_FILL_GAPS = "Fill the gaps, as SimpleImputer does, or drop those rows."
 
 
 def validate_table(
     selector: BaseEstimator, X: Any, accept_sparse: bool
 ) -> tuple[Matrix, Array, Array]:
     """Return X as a numeric array, the indices of its columns that vary, and its column minima."""
+    _refuse_misfits(X)
     try:
         table = validate_data(
             selector,
@@ -26,7 +30,7 @@ def validate_table(
             dtype=_NUMBER_TYPES,
             ensure_all_finite=False,
         )
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         _refuse_non_numbers(X)
         raise
     if table.shape[0] == 1:
@@ -41,7 +45,7 @@ def validate_table(
         low, high = table.min(axis=0).astype(float), table.max(axis=0).astype(float)
 
     size = np.maximum(np.abs(low), np.abs(high))
-    _refuse(X, np.isnan(size), "NaN", "Fill the gaps, as SimpleImputer does, or drop those rows.")
+    _refuse(X, np.isnan(size), "NaN", _FILL_GAPS)
     _refuse(X, np.isinf(size), "inf", "Replace the infinite values, or drop those rows.")
     extreme = (size > _LARGEST) | ((size > 0) & (size < 1 / _LARGEST))
     _refuse(X, extreme, f"a scale outside {1 / _LARGEST:g} to {_LARGEST:g}", "Rescale it.")
@@ -63,16 +67,31 @@ def _refuse(X: Any, faulty: Array, fault: str, remedy: str) -> None:
         raise ValueError(f"X has {fault} in column {_name(X, columns[0])}{others}. {remedy}")
 
 
+def _refuse_misfits(X: Any) -> None:
+    """Refuse what scikit-learn would take silently, or turn away without a remedy."""
+    if isinstance(X, str | PathLike):
+        raise ValueError(f"X must be a table, not the path {str(X)!r}. Pass read_table(path).")
+    if isinstance(X, pd.DataFrame):
+        _refuse(X, X.columns.duplicated(), "a repeated name", "Give each column its own name.")
+        types = list(X.dtypes)
+    else:
+        types = [X.dtype] * X.shape[1] if isinstance(X, np.ndarray) and X.ndim == 2 else []
+    # As a number, a missing date would be -9e18.
+    dates = np.array([dtype.kind in "mM" for dtype in types])
+    _refuse(X, dates, "dates or durations", "Move them to the index, or encode them as numbers.")
+
+
 def _refuse_non_numbers(X: Any) -> None:
     """Raise an error that names the first column that does not convert, if there is one."""
     cells = np.asarray(X, dtype=object)
     if cells.ndim != 2 or np.iscomplexobj(X):
         return
+    _refuse(X, pd.isna(cells).any(axis=0), "NaN or NA", _FILL_GAPS)
     for column in range(cells.shape[1]):
         try:
             cells[:, column].astype(float)
-        except (TypeError, ValueError) as error:
-            raise type(error)(
+        except (TypeError, ValueError, OverflowError) as error:
+            raise (TypeError if isinstance(error, TypeError) else ValueError)(
                 f"X has a value that is not a number in column {_name(X, column)} ({error}). "
                 "Drop that column, move it to the index, or encode it as numbers."
             ) from None
