@@ -41,7 +41,7 @@ $$
 \qquad\text{subject to } W^\top X^\top X W = I .
 $$
 
-The norm of a matrix is the Frobenius norm: $\|M\|^2$ is the sum of its squared entries. The diagonal of $M^\top M$ holds the squared lengths of the columns, so $\|M\|^2 = \operatorname{tr}(M^\top M)$. With $M = (I-S)Z$ the global term becomes
+The norm of a matrix is the Frobenius norm: $\|M\|^2$ is the sum of its squared entries. The diagonal of $M^\top M$ holds the squared lengths of the columns, so $\|M\|^2 = \operatorname{tr}(M^\top M)$. With $M = (I-S)Z$, the global term becomes
 
 $$
 \|Z - SZ\|^2 = \operatorname{tr}\big(Z^\top (I-S)^\top (I-S)\, Z\big).
@@ -60,7 +60,7 @@ $$
 \qquad\text{subject to } W^\top X^\top X W = I .
 $$
 
-We call $\operatorname{tr}(Z^\top L Z)$ the **cost** of $Z$. It is a sum of squares, so $L$ is symmetric with no negative eigenvalue. The penalty $\gamma\|W\|_{2,1}$ is the subject of the next chapter; until we say otherwise, $\gamma = 0$. (In code comments, `X'` stands for $X^\top$.)
+We call $\operatorname{tr}(Z^\top L Z)$ the **cost** of $Z$. It extends chapter 2's roughness to both structures. It is a sum of squares, so $L$ is symmetric with no negative eigenvalue. The penalty $\gamma\|W\|_{2,1}$ is the subject of the next chapter; until we say otherwise, $\gamma = 0$. (In code comments, `X'` stands for $X^\top$.)
 """
 
 
@@ -460,7 +460,7 @@ So just where the theorem is sure to hold, an exact fit says nothing about which
 
 ### Where it does not: more samples than features
 
-The range of the digits' $X$ has 240 dimensions, of the 998 in the complement. There is no reason for $Y$ to lie in it. Least squares returns the projection $XW = QQ^\top Y$, which is shorter than $Y$, so the constraint fails: the eigenvalues of $W^\top X^\top X W$ are not 1, but the squared cosines of the angles between $Y$ and the range. A shorter $Z$ is cheaper for no good reason, so for a fair comparison we make its columns orthonormal again, which keeps their span.
+The range of the digits' $X$ has 240 dimensions, of the 998 in the complement. There is no reason for $Y$ to lie in it. Least squares returns the projection $XW = QQ^\top Y$, which is shorter than $Y$, so the constraint fails: the eigenvalues of $W^\top X^\top X W = (Q^\top Y)^\top(Q^\top Y)$ are not 1, but the squared cosines of the angles between $Y$ and the range. A shorter $Z$ is cheaper for no good reason, so for a fair comparison we make its columns orthonormal again, which keeps their span.
 """
 
 # %%
@@ -640,7 +640,7 @@ def power_filter(V, cut, degree):
 
 # %% [markdown]
 r"""
-Filter a block of a few more than $c$ vectors, and its span turns towards the bottom eigenvectors. To read them off, we reuse the direct route's trick: take an orthonormal basis $Q$ of the block, and solve the small eigenproblem of $Q^\top L Q$. (This is the Rayleigh–Ritz method.) Its largest eigenvalue serves as the next cut.
+Filter a block of a few more than $c$ vectors, and its span turns towards the bottom eigenvectors. To read them off, we reuse the direct route's trick: take an orthonormal basis $Q$ of the block, and solve the small eigenproblem of $Q^\top L Q$. (This is the Rayleigh–Ritz method.) Its largest eigenvalue serves as the next cut. That is why we carry spare vectors: they keep the cut well above $\theta_c$, which makes $\delta$ larger.
 """
 
 

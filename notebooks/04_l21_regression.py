@@ -77,7 +77,7 @@ FSASL scores feature $j$ by $\|W_j\|$. Readers of the paper report that its pseu
 - There are $d$ features to rank, and $W$ has $d$ rows but only $c$ columns.
 - Chapter 3 showed that $YO$ is as good an embedding as $Y$, for any orthogonal $O$. A rotation keeps the length of every row, so $\|YO - XWO\| = \|Y - XW\|$ and $\|WO\|_{2,1} = \|W\|_{2,1}$. The solution for $YO$ is therefore $WO$. Its row norms are unchanged, while its column norms depend on the arbitrary $O$.
 
-The second point is also an argument against the plain Lasso, whose choice of features changes with $O$.
+The second point is also an argument against the plain Lasso, whose choice of features changes with $O$. The next cell confirms all three claims for a random rotation.
 """
 
 # %%
@@ -135,7 +135,7 @@ On the left is the parabola for this example. The penalty costs $\gamma t$ from 
 
 ## The optimality conditions
 
-Now take all the features. The argument of chapter 1 would use subgradients here, but we can read the conditions off the formula that we have. Fix every row but row $j$. What is left for feature $j$ to fit is $R + X_{:j}W_j$, the residual with its own contribution put back. That is the single-feature problem, with
+Now take all the features. We could use subgradients, as chapter 1 did, but the conditions can be read off the formula that we have. Fix every row but row $j$. What is left for feature $j$ to fit is $R + X_{:j}W_j$, the residual with its own contribution put back. That is the single-feature problem, with
 
 $$
 a = \|X_{:j}\|^2, \qquad b = X_{:j}^\top (R + X_{:j} W_j) = X_{:j}^\top R + a\,W_j .
@@ -305,7 +305,7 @@ plt.show()
 
 # %% [markdown]
 r"""
-The objective falls at every step, as proved. On the right, a few rows settle and the rest decay along straight lines, that is, geometrically. But none *becomes* zero. After ten steps, where the authors' code stops, all 310 features are still in use.
+The objective falls at every step, as proved. On the right, a few rows settle and the rest decay along straight lines, that is, geometrically. But short of underflow, none *becomes* zero. After ten steps, where the authors' code stops, all 310 features are still in use.
 
 The slopes have a meaning. Row $j$ of the equation for a zero gradient is $\gamma u_j W_j^{\text{new}} = X_{:j}^\top R^{\text{new}}$. Take norms, and put in $u_j$:
 
@@ -457,7 +457,7 @@ print("notebook, library and scikit-learn agree to 1e-8; reweighting is within 1
 
 # %% [markdown]
 r"""
-The library runs the same sweeps, compiled, with three economies. It sweeps only a *working set*, made of the support and the features with the strongest pull, and then checks the gap on all the features. Within that set it updates $X^\top R$ in place of $R$, so a sweep's cost does not depend on $n$. And every ten sweeps it extrapolates from the recent iterates, keeping the guess only if $F$ falls. None of this changes the answer, because the gap has the last word.
+The library runs the same sweeps, compiled, with three economies. It sweeps only a *working set*, made of the support and the features with the strongest pull, and then checks the gap on all the features. Within that set it updates $X^\top R$ in place of $R$, so a sweep's cost does not depend on $n$. And every ten sweeps it extrapolates from the recent iterates, or, if nearly equal columns have stalled the sweeps, takes a Newton step. It keeps either guess only if $F$ falls. None of this changes the answer, because the gap has the last word.
 
 ## The path in $\gamma$
 
@@ -601,7 +601,7 @@ def show_pixels(ratio):
 
 # %% [markdown]
 r"""
-Why do they spread out? The pull is measured against the *residual*. Once a pixel is in, it explains what its neighbours would have explained, and their pull drops. Compare that with scoring each pixel on its own, by $\|X_{:j}^\top Y\|$. We take 20 pixels each way, and 20 at random as a control. The labels serve only to score a k-means clustering of the chosen pixels.
+Why do they spread out? The pull is measured against the *residual*. Once a pixel is in, it explains what its neighbours would have explained, and their pull drops. Compare that with scoring each pixel on its own, by $\|X_{:j}^\top Y\|$. We take 20 pixels each way, and 20 at random as a control (the first of five draws is shown). The labels serve only to score a k-means clustering of the chosen pixels.
 """
 
 # %%
