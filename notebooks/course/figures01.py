@@ -70,7 +70,7 @@ def hand_case(atoms: Array, z: Array, penalty: float, path: Array) -> None:
 
 def rebuilt_digits(X: Array, S: Array, rows: Sequence[int], shape: tuple[int, int]) -> None:
     """Draw each given digit, its row of S applied to the images, and the images that it uses."""
-    most = max(np.count_nonzero(S[i]) for i in rows)
+    most = max(int(np.count_nonzero(S[i])) for i in rows)
     size = (10, 1.35 * len(rows))
     _, axes = plt.subplots(len(rows), most + 2, figsize=size, layout="constrained")
     mean = X.mean(axis=0)

@@ -55,7 +55,7 @@ def moving_sample(positions: Array, others: Array, titled: Mapping[str, Array]) 
 
 def neighbor_digits(X: Array, P: Array, rows: Sequence[int], shape: tuple[int, int]) -> None:
     """Draw each given digit and its neighbours, the most probable first."""
-    k = max(np.count_nonzero(P[i]) for i in rows)
+    k = max(int(np.count_nonzero(P[i])) for i in rows)
     _, axes = plt.subplots(len(rows), k + 1, figsize=(7, 1.35 * len(rows)), layout="constrained")
     for line, i in zip(axes, rows, strict=True):
         panels = [("sample", X[i])] + [(f"{P[i, j]:.2f}", X[j]) for j in np.argsort(-P[i])[:k]]
