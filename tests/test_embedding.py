@@ -102,7 +102,7 @@ def test_the_iterative_solver_on_awkward_points(kind):
 @pytest.mark.parametrize("n_pieces", [4, 20])
 def test_a_graph_in_pieces(n, n_pieces):
     size = n // n_pieces
-    P = sparse.block_diag([np.ones((size, size))] * n_pieces, format="csr")
+    P = sparse.csr_array(np.kron(np.eye(n_pieces), np.ones((size, size))))
     result = spectral_embedding(P=P, n_components=3)
     assert_optimal(dense_matrix(None, P), result)
     assert np.ptp(result.Y.reshape(n_pieces, size, 3), axis=1).max() < 1e-7

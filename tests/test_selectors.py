@@ -49,6 +49,11 @@ def clusters(seed=0, n=45, d=8):
     return X
 
 
+def four_blobs():
+    centres = 100 * np.tile(np.eye(4), 2)
+    return centres[np.arange(48) % 4] + np.random.default_rng(0).normal(size=(48, 8))
+
+
 def kept(selector):
     return selector.get_support(indices=True).tolist()
 
@@ -170,9 +175,7 @@ class TestAwkwardTables:
             assert kept(selector) == [1, 4, 6]
 
     def test_distant_blobs_give_the_same_answer_each_time(self, kind):
-        X = np.random.default_rng(0).normal(size=(48, 8))
-        X[:, :4] += 100 * np.eye(4)[np.arange(48) % 4]
-        first, second = (make(kind, n_clusters=2).fit(X) for _ in range(2))
+        first, second = (make(kind, n_clusters=2).fit(four_blobs()) for _ in range(2))
         assert_well_formed(first, d=8, m=3)
         assert_array_equal(first.scores_, second.scores_)
 
@@ -192,6 +195,14 @@ def test_order_of_rows_and_columns_does_not_matter(kind):
     rows, columns = rng.permutation(45), rng.permutation(8)
     shuffled = make(kind).fit(X[rows][:, columns])
     assert sorted(columns[kept(shuffled)]) == kept(make(kind).fit(X))
+
+
+# These embed a neighbour graph, so must choose among its pieces.
+@each([kind for kind in SELECTORS if kind.__name__ in {"FSASL", "LLCFS", "MCFS", "NDFS", "RUFS"}])
+def test_more_blobs_than_clusters_gives_one_warning(kind):
+    with pytest.warns(UserWarning, match="Raise n_clusters to 4") as caught:
+        make(kind, n_clusters=2).fit(four_blobs())
+    assert len(caught) == 1
 
 
 @each([kind for kind in SELECTORS if "max_iter" in kind().get_params()])

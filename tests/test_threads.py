@@ -26,16 +26,16 @@ def fit(table=X):
 
 
 def blas_threads():
-    return {
-        library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"
-    }
+    """The most that any BLAS has: cvxpy brings one that is built without threads."""
+    counts = [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+    return max(counts, default=0)
 
 
 @pytest.fixture
 def two_threads(monkeypatch):
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 2)
     with threadpool_limits(2):
-        if blas_threads() != {2}:
+        if blas_threads() != 2:
             pytest.skip("this BLAS does not let its threads be set")
         yield
 
@@ -47,7 +47,7 @@ def test_chunks_run_side_by_side_and_come_back_in_order(two_threads):
         meeting.wait()
         return part.start, part.stop, blas_threads()
 
-    assert map_chunks(work, 5, chunk=3) == [(0, 3, {1}), (3, 5, {1})]
+    assert map_chunks(work, 5, chunk=3) == [(0, 3, 1), (3, 5, 1)]
 
 
 def test_a_users_limit_applies_to_the_kernels(two_threads):
@@ -62,16 +62,16 @@ def test_one_and_two_threads_agree_to_the_bit(two_threads):
     assert_array_equal(on_two.scores_, on_one.scores_)
     assert_array_equal(on_two.embedding_, on_one.embedding_)
     assert (on_two.representation_ != on_one.representation_).nnz == 0
-    assert blas_threads() == {2}
+    assert blas_threads() == 2
 
 
 def test_blas_gets_its_threads_back_after_an_error(two_threads):
     with pytest.raises(ValueError, match="alpha"):
         FSASL(alpha=2).fit(X)
-    assert blas_threads() == {2}
+    assert blas_threads() == 2
     with pytest.raises(ZeroDivisionError), own_threads():
         map_chunks(lambda part: 1 / part.start, 4, chunk=1)
-    assert blas_threads() == {2}
+    assert blas_threads() == 2
 
 
 def test_fits_in_several_threads_do_not_disturb_each_other():
@@ -84,9 +84,10 @@ def test_fits_in_several_threads_do_not_disturb_each_other():
 
 # threadpoolctl 3.8 ignores a thread that restores a limit which another thread set.
 OVERLAPPING_FITS = """
+import cvxpy
 from concurrent.futures import ThreadPoolExecutor
 from threadpoolctl import threadpool_info
-from fsasl_lib._threads import own_threads
+from fsasl_lib._threads import _Claim, own_threads
 
 before = threadpool_info()
 fits = [(ThreadPoolExecutor(1), own_threads()) for _ in range(2)]
@@ -95,10 +96,12 @@ for thread, claim in fits:
 for thread, claim in fits:
     thread.submit(claim.__exit__, None, None, None).result()
 assert threadpool_info() == before
+most = max((pool["num_threads"] for pool in before if pool["user_api"] == "blas"), default=2)
+assert _Claim.n_threads == most, "a BLAS without threads held the kernels back"
 """
 
 
-def test_blas_gets_its_threads_back_when_the_first_fit_to_start_ends_first():
+def test_overlapping_fits_take_and_give_back_every_thread():
     subprocess.run([sys.executable, "-c", OVERLAPPING_FITS], env=TWO_THREADS, check=True)
 
 
