@@ -13,6 +13,8 @@ def block_descent(
 ) -> tuple[Array, int]:
     """Sweep from W until the duality gap is below tol; return the new W and the sweeps made."""
     n_sweeps = 0
+    # Sweeps between turns of Newton's method: enough that it never takes most of the time.
+    patience = 100 * (1 + len(W) // (10 * W.shape[1]))
     iterates = np.empty((_MEMORY + 1, *W.shape))
     XR = XY - gram @ W
     while True:
@@ -24,7 +26,8 @@ def block_descent(
         XR = XY - gram @ W
         if n_sweeps == max_iter or duality_gap(XY, XR, W, gamma, total) <= tol:
             return W, n_sweeps
-        guess = _extrapolate(iterates)
+        stalled = n_sweeps % patience == 0 and W.any()
+        guess = _newton(gram, XY, W, gamma) if stalled else _extrapolate(iterates)
         guess_XR = XY - gram @ guess
         if _objective(XY, guess_XR, guess, gamma) < _objective(XY, XR, W, gamma):
             W, XR = guess, guess_XR
@@ -35,9 +38,38 @@ def _extrapolate(iterates: Array) -> Array:
     flat = iterates.reshape(len(iterates), -1)
     steps = flat[1:] - flat[:-1]
     products = steps @ steps.T
-    products.flat[:: _MEMORY + 1] += 1e-14 * products[0, 0] + 1e-300
+    products.flat[:: _MEMORY + 1] += 1e-14 * products.trace() + 1e-300
     mix = np.linalg.solve(products, np.ones(_MEMORY))
     return (mix / mix.sum() @ flat[1:]).reshape(iterates.shape[1:])
+
+
+def _newton(gram: Array, XY: Array, W: Array, gamma: float) -> Array:
+    """Improve the non-zero rows by Newton's method, for columns so alike that sweeps crawl.
+
+    For row norms r, the best W is diag(r) V with V = (X'X diag(r) + gamma / 2)^-1 X'Y, and the
+    objective is then convex in r. A step stops where the first norm reaches zero.
+    """
+    norms, effort = np.linalg.norm(W, axis=1), 0
+    while True:
+        used = np.flatnonzero(norms)
+        G, r, identity = gram[np.ix_(used, used)], norms[used], np.eye(len(used))
+        solved = np.linalg.solve(G * r + gamma / 2 * identity, np.hstack([G, XY[used]]))
+        V = solved[:, len(used) :]
+        if effort >= 20 or len(used) == 1:
+            W = np.zeros_like(W)
+            W[used] = r[:, None] * V
+            return W
+        hessian = solved[:, : len(used)] * (V @ V.T)
+        hessian += 1e-12 * hessian * identity + 1e-300 * identity
+        step = np.linalg.solve(hessian, (np.sum(V**2, axis=1) - 1) / 2)
+        first = np.argmin(step / r)
+        if step[first] < -r[first]:
+            norms[used] = np.maximum(r - step * r[first] / step[first], 0)
+            norms[used[first]] = 0
+            effort += 1
+        else:
+            norms[used] = r + step
+            effort += 10  # two full steps are enough
 
 
 @kernel

@@ -12,6 +12,7 @@ from fsasl_lib._types import Array, Matrix
 
 _MOST_TREE_DIMENSIONS = 12  # beyond this a tree visits most points, and a matrix product wins
 _BLOCK_ENTRIES = 2**20
+_LANES = 64
 
 
 def nearest_neighbors(X: Matrix, k: int) -> tuple[Array, Array]:
@@ -56,8 +57,15 @@ def neighbor_matrix(indices: Array, weights: Array) -> sparse.csr_array:
 
 def laplacian(P: Matrix) -> sparse.csr_array:
     """Return diag(A 1) - A, where A = (P + P') / 2."""
-    A = sparse.csr_array(P + P.T) / 2
-    return (sparse.diags_array(A.sum(axis=1)) - A).tocsr()
+    A = sparse.csr_array(P + P.T, dtype=np.float64)
+    A.data /= 2
+    return diagonal(A @ np.ones(A.shape[0])) - A
+
+
+def diagonal(values: Array) -> sparse.csr_array:
+    """Return diag(values), without SciPy's detour through another format."""
+    places = np.arange(len(values) + 1, dtype=np.int32)
+    return sparse.csr_array((values, places[:-1], places), shape=(len(values), len(values)))
 
 
 def _map_distances(X: Matrix, reduce: Callable[[Array, int], Result]) -> list[Result]:
@@ -76,7 +84,7 @@ def _map_distances(X: Matrix, reduce: Callable[[Array, int], Result]) -> list[Re
         _products_to_distances(block, norms, rows.start)
         return reduce(block, rows.start)
 
-    return map_chunks(work, n, chunk=int(np.clip(_BLOCK_ENTRIES // n, 16, 128)))
+    return map_chunks(work, n, chunk=int(np.clip(_BLOCK_ENTRIES // n, 16, 64)))
 
 
 @kernel
@@ -91,17 +99,48 @@ def _products_to_distances(block: Array, norms: Array, first: int) -> None:
 
 @kernel
 def _smallest(block: Array, first: int, k: int) -> tuple[Array, Array]:
-    """Keep the k smallest off-diagonal entries of each row, by insertion."""
+    """Keep the k smallest off-diagonal entries of each row, by insertion; ties go to the first."""
+    n = block.shape[1]
     indices, values = np.empty((len(block), k), np.int64), np.empty((len(block), k))
+    lows, lanes = np.empty(_LANES), np.empty(_LANES, np.int64)
     for i in range(len(block)):
+        own = first + i
+        n_lanes, limit = _lowest_lanes(block[i], k + 1, lows, lanes)
         for place in range(k):
             values[i, place] = np.inf
-        for j in range(block.shape[1]):
-            if block[i, j] < values[i, k - 1] and j != first + i:
-                place = k - 1
-                while place > 0 and values[i, place - 1] > block[i, j]:
-                    indices[i, place] = indices[i, place - 1]
-                    values[i, place] = values[i, place - 1]
-                    place -= 1
-                indices[i, place], values[i, place] = j, block[i, j]
+        for start in range(0, n, _LANES):
+            for lane in lanes[:n_lanes]:
+                j = start + lane
+                if j < n and block[i, j] <= limit and block[i, j] < values[i, k - 1] and j != own:
+                    place = k - 1
+                    while place > 0 and values[i, place - 1] > block[i, j]:
+                        indices[i, place] = indices[i, place - 1]
+                        values[i, place] = values[i, place - 1]
+                        place -= 1
+                    indices[i, place], values[i, place] = j, block[i, j]
     return indices, values
+
+
+@kernel
+def _lowest_lanes(row: Array, count: int, lows: Array, lanes: Array) -> tuple[int, float]:
+    """List the lanes that can hold the ``count`` smallest entries, and bound those entries.
+
+    Entry j is in lane j % _LANES. The lanes' minima take one vectorised sweep, and only the
+    lanes with the lowest minima then need a closer look.
+    """
+    for lane in range(len(lows)):
+        lows[lane] = np.inf
+    for start in range(0, len(row), _LANES):
+        stretch = row[start : start + _LANES]
+        for lane in range(len(stretch)):
+            lows[lane] = stretch[lane] if stretch[lane] < lows[lane] else lows[lane]
+    n_lanes, limit = 0, 0.0 if count <= _LANES else np.inf
+    for lane in range(len(lows)):
+        n_lower = 0
+        for other in range(len(lows)):
+            n_lower += lows[other] < lows[lane]
+        lanes[n_lanes] = lane
+        n_lanes += n_lower < count
+    for lane in lanes[:n_lanes]:
+        limit = max(limit, lows[lane])
+    return n_lanes, limit

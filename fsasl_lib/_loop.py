@@ -38,6 +38,7 @@ class Loop:
     rng: np.random.RandomState
 
     def __post_init__(self) -> None:
+        self.X.keep_gram()
         self.representation: Representation | None = None
         self.P: sparse.csr_array | None = None
         self.mu = np.zeros(self.X.n)
@@ -96,8 +97,8 @@ class Loop:
             terms["sparsity"] = 2 * penalties @ abs(S).sum(axis=1)
         if self.P is not None:
             rows = np.repeat(np.arange(len(Z)), np.diff(self.P.indptr))
-            distances, weights = np.sum((Z[rows] - Z[self.P.indices]) ** 2, axis=1), self.P.data
-            terms["locality"] = self.beta / 2 * distances @ weights
+            steps, weights = Z.take(rows, axis=0) - Z.take(self.P.indices, axis=0), self.P.data
+            terms["locality"] = self.beta / 2 * np.einsum("ec,ec->e", steps, steps) @ weights
             terms["smoothness"] = self.beta / 2 * self.mu[rows] @ weights**2
         terms["selection"] = self.regression.gamma * np.linalg.norm(W, axis=1).sum()
         return {name: float(value) for name, value in terms.items()}

@@ -67,8 +67,8 @@ def _add_multiple(_: Any, out: Any, i: Any, value: Any, V: Any, j: Any) -> Any:
     return types.void(out, i, value, V, j), generate
 
 
-def aligned_zeros(n: int) -> Array:
-    """Return an n x PANEL array whose rows each fill one cache line."""
-    memory = np.zeros((n + 1) * PANEL)
+def aligned_zeros(count: int, n: int) -> Array:
+    """Return ``count`` panels of shape (n, PANEL), whose rows each fill one cache line."""
+    memory = np.zeros((count * n + 1) * PANEL)
     skip = -memory.ctypes.data % 64 // 8
-    return memory[skip : skip + n * PANEL].reshape(n, PANEL)
+    return memory[skip : skip + count * n * PANEL].reshape(count, n, PANEL)

@@ -7,19 +7,31 @@ from fsasl_lib._panels import PANEL, Rows, add_product, aligned_zeros, centre, r
 from fsasl_lib._threads import kernel, map_chunks
 from fsasl_lib._types import Array
 
+_UNBROKEN_ENTRIES = 2**25  # matrix entries that the filter reads before it lets Ctrl-C through
+
 
 class StructureMatrix:
     """L = B'B + C on the vectors that sum to zero. B'B is far denser than B, so is not formed."""
 
     def __init__(self, B: sparse.csr_array, C: sparse.csr_array) -> None:
         self.n = B.shape[0]
-        self.B, self.B_transposed, self.C = B, B.T.tocsr(), C
-        self.rows = [rows_by_length(part) for part in (self.B, self.B_transposed, self.C)]
+        self.B, self.C = B, C
+        self.rows = [rows_by_length(part) for part in (B, B.T.tocsr(), C)]
         self.bound = self._spectral_bound()
 
     def __matmul__(self, V: Array) -> Array:
-        product = self.B_transposed @ (self.B @ V) + self.C @ V
-        return product - product.mean(axis=0)
+        B, B_transposed, C = self.rows
+        product = np.empty(V.shape)
+        for start in range(0, V.shape[1], PANEL):
+            columns = V[:, start : start + PANEL]
+            panel, BV, LV = aligned_zeros(3, self.n)
+            panel[:, : columns.shape[1]] = columns
+            add_product(BV, B, panel)
+            add_product(LV, B_transposed, BV)
+            add_product(LV, C, panel)
+            centre(LV)
+            product[:, start : start + PANEL] = LV[:, : columns.shape[1]]
+        return product
 
     def toarray(self) -> Array:
         """Return B'B + C, dense."""
@@ -28,12 +40,13 @@ class StructureMatrix:
 
     def residual(self, V: Array, LV: Array, eigenvalues: Array) -> float:
         """Return the largest ||Lv - theta v||, as a share of the bound."""
-        return float(np.linalg.norm(LV - V * eigenvalues, axis=0).max() / self.bound)
+        misfit = (LV - V * eigenvalues) / self.bound
+        return float(np.sqrt(np.einsum("ij,ij->j", misfit, misfit).max()))
 
     def _spectral_bound(self) -> float:
         """Bound the eigenvalues by max_i (|L| v)_i / v_i, which holds for any positive v."""
-        B, B_transposed, C = abs(self.B), abs(self.B_transposed), abs(self.C)
-        v = np.ones(self.n)
+        B, C = abs(self.B), abs(self.C)
+        B_transposed, v = B.T, np.ones(self.n)
         for _ in range(6):  # power iterations tighten the bound
             product = B_transposed @ (B @ v) + C @ v
             bound = float(np.max(product / v))
@@ -66,9 +79,9 @@ def filtered_subspace_iteration(
 def _rayleigh_ritz(L: StructureMatrix, V: Array) -> tuple[Array, Array, Array]:
     """Return the best eigenvalues and eigenvectors in the span of V, and L times those."""
     # Leading with the constant keeps the rest orthogonal to it, even if V has lost rank.
-    with_constant = np.column_stack([np.ones(L.n), V])
-    Q = linalg.qr(with_constant, mode="economic", check_finite=False)[0][:, 1:]
-    Q = np.ascontiguousarray(Q)
+    with_constant = np.ones((L.n, V.shape[1] + 1), order="F")
+    with_constant[:, 1:] = V
+    Q = linalg.qr(with_constant, mode="economic", overwrite_a=True, check_finite=False)[0][:, 1:]
     LQ = L @ Q
     eigenvalues, rotation = np.linalg.eigh(Q.T @ LQ)
     return eigenvalues, Q @ rotation, LQ @ rotation
@@ -85,10 +98,15 @@ def _choose_filter(theta: Array, c: int, gain: float, longest: int) -> tuple[flo
 
 
 def _filter(L: StructureMatrix, V: Array, cut: float, degree: int) -> Array:
+    stretch = max(_UNBROKEN_ENTRIES // (2 * L.B.nnz + L.C.nnz + L.n), 1)
+
     def work(columns: slice) -> Array:
-        panel, previous, BV, LV = (aligned_zeros(L.n) for _ in range(4))
+        panel, previous, BV, LV = aligned_zeros(4, L.n)
         panel[:] = V[:, columns]
-        return _chebyshev(*L.rows, panel, previous, BV, LV, cut, L.bound, degree)
+        for first in range(0, degree, stretch):
+            steps = (first, min(first + stretch, degree))
+            panel, previous = _chebyshev(*L.rows, panel, previous, BV, LV, cut, L.bound, *steps)
+        return panel
 
     return np.hstack(map_chunks(work, V.shape[1], PANEL))
 
@@ -104,11 +122,15 @@ def _chebyshev(
     LV: Array,
     cut: float,
     bound: float,
-    degree: int,
-) -> Array:
-    """Return T_degree(M) V, where M maps the part [cut, bound] of L's spectrum onto [-1, 1]."""
+    first: int,
+    last: int,
+) -> tuple[Array, Array]:
+    """Take V from T_first(M) V_0 to T_last(M) V_0; return it and the term before it.
+
+    M maps the part [cut, bound] of L's spectrum onto [-1, 1].
+    """
     middle, radius = (bound + cut) / 2, (bound - cut) / 2
-    for step in range(degree):
+    for step in range(first, last):
         add_product(BV, B, V)
         add_product(LV, B_transposed, BV)
         add_product(LV, C, V)
@@ -119,4 +141,4 @@ def _chebyshev(
             once[entry] = twice[entry] = 0.0
         centre(previous)
         V, previous = previous, V
-    return V
+    return V, previous

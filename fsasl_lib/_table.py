@@ -21,12 +21,27 @@ class Table:
     features : ndarray or scipy.sparse.csr_array of shape (d, n)
         Features in rows, so that a few of them can be gathered quickly.
     offset : ndarray of shape (d,)
+    gram : ndarray of shape (d, d), or None
+        X'X, if `keep_gram` found it worth keeping.
     """
 
     def __init__(self, features: Matrix, offset: Array | None = None) -> None:
         self.features = features
         self.d, self.n = features.shape
         self.offset = np.zeros(self.d) if offset is None else offset
+        self.gram: Array | None = None
+
+    def keep_gram(self) -> None:
+        """Form X'X if it is small and no larger than X: many regressions can then share it."""
+        if self.d < self.n and self.d <= _MOST_GRAM_ROWS:
+            self.gram = self._small_gram()
+
+    def gram_of(self, indices: Array) -> Array:
+        """Return the Gram matrix of the given features."""
+        if self.gram is not None:
+            return self.gram[indices].take(indices, axis=1)
+        columns = self.columns(indices)
+        return columns @ columns.T
 
     def columns(self, indices: Array) -> Array:
         """Return the given features as the rows of a dense array."""
@@ -46,6 +61,13 @@ class Table:
         chunk = max(_CHUNK_ENTRIES // self.n, 64)
         return np.vstack(map_chunks(lambda part: self.features[part] @ R, self.d, chunk))
 
+    def correlate_fit(self, W: Array) -> Array:
+        """Return X'XW."""
+        if self.gram is None:
+            return self.correlate(self.times(W))
+        used = np.flatnonzero(W.any(axis=1))
+        return self.gram[used].T @ W[used]
+
     def mean_square(self) -> float:
         """Return the mean of the squared entries, for a table of centred columns."""
         return float(np.mean(row_norms(self.features, squared=True) / self.n - self.offset**2))
@@ -55,7 +77,8 @@ class Table:
         size, wide = min(self.n, self.d), self.n <= self.d
         if size <= max(_MOST_GRAM_ROWS, 2 * count):
             top = (size - count, size - 1)
-            variances, vectors = linalg.eigh(self._small_gram(), subset_by_index=top)
+            small = self._small_gram() if self.gram is None else self.gram
+            variances, vectors = linalg.eigh(small, subset_by_index=top)
         else:
             first, second = (self.correlate, self.times) if wide else (self.times, self.correlate)
             gram = LinearOperator(
@@ -67,13 +90,24 @@ class Table:
 
     def _small_gram(self) -> Array:
         """Return the smaller of XX' and X'X."""
-        F = self.features
         if self.n > self.d:
-            gram = safe_sparse_dot(F, F.T, dense_output=True)
-            return gram - self.n * np.outer(self.offset, self.offset)
-        gram = safe_sparse_dot(F.T, F, dense_output=True)
+            return _products(self.features) - self.n * np.outer(self.offset, self.offset)
+        gram = _products(self.features.T)
         gram -= gram.mean(axis=0)
         return gram - gram.mean(axis=1, keepdims=True)
+
+
+def _products(F: Matrix) -> Array:
+    """Return FF', in strips of its lower triangle that threads can share and Ctrl-C can part."""
+    F = F.tocsr() if sparse.issparse(F) else F
+    gram = np.empty((F.shape[0], F.shape[0]))
+
+    def fill(rows: slice) -> None:
+        strip = safe_sparse_dot(F[: rows.stop], F[rows].T, dense_output=True)
+        gram[: rows.stop, rows], gram[rows, : rows.stop] = strip, strip.T
+
+    map_chunks(fill, len(gram), chunk=96)
+    return gram
 
 
 def centre_and_scale(X: Matrix, standardize: bool) -> tuple[Table, Array, Array]:

@@ -27,9 +27,7 @@ class _Claim:
     """The process's hold on BLAS, shared by every fit that is running."""
 
     lock = threading.Lock()
-    holders = 0
     n_threads = 1
-    release = ExitStack()
 
 
 @cache
@@ -50,25 +48,34 @@ def own_threads() -> Iterator[None]:
     Idle BLAS threads spin, and would halve the kernels' speed. Taking the count from BLAS means
     that limits set by joblib, threadpoolctl or ``OMP_NUM_THREADS`` apply here too.
     """
-    with _Claim.lock:
-        if _Claim.holders == 0:
+    # Only the thread that set the limit can lift it, so nested and overlapping calls leave it be.
+    with ExitStack() as undo:
+        if _Claim.lock.acquire(blocking=False):
+            undo.callback(_Claim.lock.release)
             limits = [library["num_threads"] for library in _blas().info()]
             _Claim.n_threads = min([numba.config.NUMBA_NUM_THREADS, *limits])  # type: ignore[attr-defined]
-            _Claim.release.enter_context(_blas().limit(limits=1))
-        _Claim.holders += 1
-    try:
+            undo.enter_context(_blas().limit(limits=1))
         yield
-    finally:
-        with _Claim.lock:
-            _Claim.holders -= 1
-            if _Claim.holders == 0:
-                _Claim.release.close()
 
 
 def map_chunks(work: Callable[[slice], Result], length: int, chunk: int) -> list[Result]:
     """Call ``work`` on consecutive slices of ``range(length)``, in parallel."""
-    chunks = [slice(start, min(start + chunk, length)) for start in range(0, length, chunk)]
+    starts = range(0, length, chunk)
+    waiting, results = iter(starts), {}
+
+    def take_chunks() -> None:
+        try:
+            for start in waiting:
+                results[start] = work(slice(start, min(start + chunk, length)))
+        finally:
+            list(waiting)  # after an error or Ctrl-C, leave nothing for the other threads
+
     with own_threads():
-        if _Claim.n_threads == 1 or len(chunks) == 1:
-            return [work(part) for part in chunks]
-        return list(_pool(_Claim.n_threads, os.getpid()).map(work, chunks))
+        # The caller works too: waking a thread takes as long as a small chunk.
+        pool = _pool(_Claim.n_threads, os.getpid())
+        others = [pool.submit(take_chunks) for _ in starts[1 : _Claim.n_threads]]
+        take_chunks()
+        for other in others:
+            if not other.cancel():
+                other.result()
+    return [results[start] for start in starts]

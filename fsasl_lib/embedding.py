@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, check_random_state
 
 from fsasl_lib._checks import check_count, check_number, check_shape
-from fsasl_lib._graphs import laplacian
+from fsasl_lib._graphs import diagonal, laplacian
 from fsasl_lib._panels import PANEL
 from fsasl_lib._subspace import StructureMatrix, filtered_subspace_iteration
 from fsasl_lib._threads import own_threads
@@ -79,7 +79,8 @@ def spectral_embedding(
     beta : float, default=1.0
         The weight of the local term.
     initial : array-like of shape (n, any), optional
-        Vectors to start from, such as the ``basis`` of an earlier result.
+        Vectors to start from, such as the ``basis`` of an earlier result. They must not be
+        exactly orthogonal to a wanted eigenvector, which no product with L could then bring in.
     tol : float, default=1e-8
         The ``residual`` to reach.
     max_iter : int, default=100000
@@ -122,11 +123,7 @@ def spectral_embedding(
 
 
 def _structure_matrix(S: Matrix | None, P: Matrix | None, beta: float) -> StructureMatrix:
-    given = {
-        name: sparse.csr_array(check_array(matrix, "csr", dtype=np.float64, input_name=name))
-        for name, matrix in (("S", S), ("P", P))
-        if matrix is not None
-    }
+    given = {name: _as_csr(M, name) for name, M in (("S", S), ("P", P)) if M is not None}
     if not given:
         raise ValueError("spectral_embedding needs S, P or both.")
     n = next(iter(given.values())).shape[0]
@@ -134,11 +131,17 @@ def _structure_matrix(S: Matrix | None, P: Matrix | None, beta: float) -> Struct
         check_shape(name, matrix.shape, (n, n))
     if P is not None and np.any(given["P"].data < 0):
         raise ValueError("P must have no negative weight.")
-    nothing = sparse.csr_array((n, n))
-    return StructureMatrix(
-        nothing if S is None else sparse.eye_array(n, format="csr") - given["S"],
-        nothing if P is None else beta * laplacian(given["P"]),
-    )
+    B = sparse.csr_array((n, n)) if S is None else diagonal(np.ones(n)) - given["S"]
+    C = sparse.csr_array((n, n)) if P is None else laplacian(given["P"])
+    C.data *= beta
+    return StructureMatrix(B, C)
+
+
+def _as_csr(matrix: Matrix, name: str) -> sparse.csr_array:
+    ready = isinstance(matrix, sparse.csr_array) and matrix.dtype == np.float64
+    if ready and np.isfinite(matrix.data).all():
+        return matrix  # the full check would cost as much as the rest of the set-up
+    return sparse.csr_array(check_array(matrix, "csr", dtype=np.float64, input_name=name))
 
 
 def _dense_eigenvectors(L: StructureMatrix, c: int) -> tuple[Array, Array]:

@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array
 
 from fsasl_lib._block_descent import block_descent, duality_gap
-from fsasl_lib._checks import check_count, check_number, check_shape
+from fsasl_lib._checks import check_count, check_number, check_scale, check_shape
 from fsasl_lib._table import Table
 from fsasl_lib._threads import own_threads
 from fsasl_lib._types import Array, Matrix
@@ -79,7 +79,8 @@ def l21_regression(
         Lower gamma in steps of 10% until at least this many rows are non-zero, or until it is
         about 0.001.
     initial : array-like of shape (d, c), optional
-        A W to start from.
+        A W to start from. One that is already optimal is kept, even if it shares weight among
+        identical columns.
     tol : float, default=1e-8
         The ``gap`` to reach.
     max_iter : int, default=100000
@@ -91,6 +92,8 @@ def l21_regression(
     """
     data = check_array(X, accept_sparse="csc", dtype=np.float64, input_name="X")
     targets = check_array(Y, dtype=np.float64, input_name="Y")
+    check_scale("X", max(data.max(), -data.min()))
+    check_scale("Y", np.abs(targets).max())
     (n, d), c = data.shape, targets.shape[1]
     check_shape("Y", targets.shape, (n, c))
     start = None if initial is None else check_array(initial, input_name="initial")
@@ -116,8 +119,9 @@ class _Path:
         self, X: Table, Y: Array, W: Array | None, tol: float = 1e-8, max_iter: int = 100_000
     ) -> None:
         self.X, self.Y, self.tol, self.max_iter = X, Y, tol, max_iter
-        if W is None:
-            self.XY = self.XR = X.correlate(Y)
+        if W is None or X.gram is not None:
+            self.XY = X.correlate(Y)
+            self.XR = self.XY if W is None else self.XY - X.correlate_fit(W)
         else:  # one sweep through X gives both
             both = X.correlate(np.hstack([Y, Y - X.times(W)]))
             self.XY, self.XR = map(np.ascontiguousarray, np.hsplit(both, 2))
@@ -151,13 +155,13 @@ class _Path:
             return self._result(gamma, gap=0.0)
         budget, gap = self.max_iter, self._gap(gamma)
         while gap > self.tol and budget > 0:
-            working, columns, gram = self._working_set(gamma)
+            working, gram = self._working_set(gamma)
             W, sweeps = block_descent(
                 gram, self.XY[working], self.W[working], gamma, self.total, self.tol / 2, budget
             )
             self.W = np.zeros_like(self.XY)
             self.W[working] = W
-            self.XR = self.X.correlate(self.Y - columns.T @ W)
+            self.XR = self.XY - self.X.correlate_fit(self.W)
             gap = self._gap(gamma)
             budget -= sweeps
             self.n_iter += sweeps
@@ -173,22 +177,21 @@ class _Path:
     def _gap(self, gamma: float) -> float:
         return duality_gap(self.XY, self.XR, self.W, gamma, self.total)
 
-    def _working_set(self, gamma: float) -> tuple[Array, Array, Array]:
-        """Return the non-zero rows and those nearest to entering, their columns and Gram matrix."""
+    def _working_set(self, gamma: float) -> tuple[Array, Array]:
+        """Return the non-zero rows and those nearest to entering, and their Gram matrix."""
         support = self.W.any(axis=1)
         priority = np.where(support, np.inf, np.linalg.norm(self.XR, axis=1))
         priority[self.is_copy] = -1
         size = min(int(1.5 * support.sum()) + 20, np.sum(~self.is_copy))
         working = np.sort(np.argpartition(-priority, size - 1)[:size])
-        columns = self.X.columns(working)
-        gram = columns @ columns.T
+        gram = self.X.gram_of(working)
         # Copies of a column could split its weight in any way. The first one takes it all.
         norms = np.diag(gram)
-        copies = np.triu(np.abs(gram) >= (1 - 1e-12) * np.maximum.outer(norms, norms), 1).any(0)
+        copies = np.triu(np.abs(gram) >= (1 - 1e-14) * np.maximum.outer(norms, norms), 1).any(0)
         if copies.any():
             self.is_copy[working[copies]] = True
-            return working[~copies], columns[~copies], gram[np.ix_(~copies, ~copies)]
-        return working, columns, gram
+            return working[~copies], gram[np.ix_(~copies, ~copies)]
+        return working, gram
 
     def _result(self, gamma: float, gap: float) -> Regression:
         norms = np.linalg.norm(self.W, axis=1)

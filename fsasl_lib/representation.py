@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_array
+from sklearn.utils import assert_all_finite, check_array
 
 from fsasl_lib import _cholesky as cholesky
-from fsasl_lib._checks import check_count, check_number, check_shape
+from fsasl_lib._checks import check_count, check_number, check_scale, check_shape
 from fsasl_lib._threads import kernel, map_chunks
 from fsasl_lib._types import Array, Matrix
 
@@ -78,11 +78,13 @@ def sparse_representation(
     Representation
     """
     points = check_array(Z, dtype=np.float64, ensure_min_samples=2, input_name="Z")
+    check_scale("Z", np.abs(points).max())
     n, c = points.shape
     alpha, tol = check_number("alpha", alpha, below=1), check_number("tol", tol)
     max_iter = check_count("max_iter", max_iter)
     start = sparse.csr_array((n, n) if initial is None else initial, dtype=np.float64)
     check_shape("initial", start.shape, (n, n))
+    assert_all_finite(start.data, input_name="initial")
     lambdas = np.full(n, np.nan) if penalties is None else np.array(penalties, dtype=np.float64)
     check_shape("penalties", lambdas.shape, (n,))
     if penalties is not None and not np.all(np.isfinite(lambdas) & (lambdas >= 0)):
