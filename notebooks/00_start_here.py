@@ -91,8 +91,8 @@ plt.show()
 
 # %% [markdown]
 r"""
-The same 50 pixels are marked on one image of each digit. They gather in patches that some digits
-ink and others leave blank, so each digit covers its own combination of them.
+The same 50 pixels are marked on one image of each digit. They lie where some digits have ink and others
+have none, so each digit covers its own combination of them.
 
 Are they good? We do have labels here, so we can use them *afterwards*, as an exam. Cluster the
 samples by k-means on the chosen pixels, match clusters to digits one to one as well as possible, and
@@ -181,7 +181,8 @@ $\|W\|_{2,1}$, pushes whole rows to zero. Three constraints rule out answers tha
 | $P_{ij} \ge 0$, $\sum_j P_{ij} = 1$, $P_{ii} = 0$ | a sample would have no neighbours, or only itself |
 | $Z^\top Z = I$ | $W = 0$ would put every sample at the same point |
 
-No known method minimises $F$ over all three unknowns at once. But with two of them held still, the
+$F$ is not convex, and we have no way to minimise it over all three unknowns at once.
+But with two of them held still, the
 third is a problem that we can attack. So FSASL repeats a **pass** of four steps:
 
 | Step | Given | Find | By | Chapter |

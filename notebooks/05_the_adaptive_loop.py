@@ -658,7 +658,8 @@ not all equally far; the library does not.)
 ## What each departure buys
 
 One draw proves little, so the script `experiments/ablation.py` fits every variant to many, and stores the
-scores. Every fit has at most 20 passes.
+scores; run it to make them afresh. Every fit has at most 20 passes. A fit without averaging seldom settles, so
+it is given all 20.
 
 | Data | Draws | Score |
 |---|---|---|
@@ -668,7 +669,8 @@ scores. Every fit has at most 20 passes.
 | MFEA and USPS49 (digits), UMIST (faces), TOX-171 (gene expression) | 5 random subsets: 80% of the rows, at most 400 | k-means **accuracy** on 50 features, as in chapter 0 |
 
 Our defaults were chosen on these real sets and on planted data of this kind, so the comparison flatters
-them. First we recompute a slice, to see that the stored scores are current.
+them. The subspaces are the opposite case: we searched for data on which $S$ helps, and then scored fresh
+draws of it. First we recompute a slice, to see that the stored scores are current.
 """
 
 # %%
@@ -689,15 +691,17 @@ plt.show()
 
 # %% [markdown]
 r"""
-Each number is a mean score. Its colour is the gain over the top row: red is worse and blue is better. Bold
+The last two rows undo every change at once, and choose at random. Each number is a mean score.
+Its colour is the gain over the top row: red is worse and blue is better. Bold
 marks a gain or loss of more than two standard errors, paired by draw. With so many cells, and only five
 overlapping subsets of each real set, expect a few to be bold by chance.
 
-- **The start** buys the most on clusters hidden in noise: about twenty points of recall or more.
+- **The start** buys the most on clusters hidden in noise: 19 and 28 points of recall.
 - **Holding the support** and **averaging** matter most on the subspaces. On the real sets, averaging buys a
   loop that stops, and no clear accuracy.
 - **$\beta = 100$** helps on USPS49 and UMIST, and *costs* over ten points on the subspaces.
-- **Standardising** helps on three real sets, clearly so on the faces. The synthetic sets are standardised
+- **Standardising** is ahead on three real sets, clearly so on the faces, and behind on MFEA.
+  The synthetic sets are standardised
   already.
 - **One component fewer** matters little, except on TOX-171. (USPS49 has two classes, so $c = 2$ either way.)
 
@@ -707,7 +711,7 @@ their recipe *untuned*. They tune its weights with labels, as [chapter 7](07_exp
 
 # %%
 loss = mean.loc["recipe", "our defaults"] - mean.loc["recipe"]  # what undoing each change costs
-assert loss.loc["graph start", ["planted", "heavy tails"]].min() > 15
+assert np.allclose(loss.loc["graph start", ["planted", "heavy tails"]], [19, 28], atol=1)
 assert loss.loc[["fixed gamma", "latest Z alone"], "subspaces"].min() > 8
 assert abs(loss.loc["latest Z alone", real].mean()) < 1
 assert loss.loc["beta=1", "subspaces"] < -10 and loss.loc["beta=1", ["USPS49", "UMIST"]].min() > 1
@@ -832,7 +836,7 @@ plt.show()
 
 # %% [markdown]
 r"""
-Faint clusters sink below the noise edge, so the start is poor and the loop cannot always recover. Correlated
+Faint clusters no longer stand out from the noise edge, so the start is poor and the loop cannot always recover. Correlated
 noise is worse. Each group of ten is as strong a structure as the clusters are, there are thirty of them, and
 FSASL picks noise almost every time. Neither failure gives a warning, because the loop settles all the same.
 [Chapter 9](09_choosing_without_labels.ipynb) asks how far an answer can be trusted without labels.

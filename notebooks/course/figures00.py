@@ -68,7 +68,7 @@ def pixels_on_digits(data: Dataset, chosen: np.ndarray, figure: FigureBase | Non
         typical = images[np.linalg.norm(images - images.mean(axis=0), axis=1).argmin()]
         # Ink stops at mid grey, so that the marks show on it.
         ax.imshow(typical.reshape(data.image_shape), cmap="Greys", vmin=0, vmax=1.7 * images.max())
-        ax.plot(columns, rows, "s", color=ORANGE, markersize=figure.bbox.width / 200)
+        ax.plot(columns, rows, "s", color=ORANGE, markersize=3)
         ax.set(xticks=[], yticks=[])
     figure.supxlabel("pixel column", fontsize=10)
     figure.supylabel("pixel row", fontsize=10)

@@ -17,6 +17,7 @@ def passes(data: Dataset, states: Mapping[int, tuple[np.ndarray, np.ndarray]], m
     _, axes = plt.subplots(
         2, len(states), figsize=size, height_ratios=(2, 1), squeeze=False, layout="constrained"
     )
+    assert data.informative is not None
     good = np.isin(np.arange(data.X.shape[1]), data.informative)
     for (above, below), (number, (P, W)) in zip(axes.T, states.items(), strict=True):
         draw_graph(above, data, P, f"Pass {number}")

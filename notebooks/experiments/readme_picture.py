@@ -14,7 +14,8 @@ PICTURE = Path(__file__).resolve().parents[2] / "docs" / "images" / "overview.pn
 def main() -> None:
     """Draw the chosen pixels beside the planted set's graph, before and after FSASL."""
     figure = plt.figure(figsize=(11, 3.1), layout="constrained")
-    left, right = figure.subfigures(1, 2, wspace=0.04)
+    grid = figure.add_gridspec(1, 2, wspace=0.04)
+    left, right = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
 
     mfea = digits()
     figures00.pixels_on_digits(mfea, FSASL(50, n_clusters=10).fit(mfea.X).get_support(), left)
