@@ -54,10 +54,13 @@ class QuadraticForm:
         """Return the c bottom eigenvectors of X'MX + diag(a), for a positive a."""
         if self.dense is not None:
             return linalg.eigh(self.dense + np.diag(a), subset_by_index=(0, self.c - 1))[1]
-        # No eigenvalue is below min(a). Inverting just under it spreads the lowest ones apart.
+        # The wanted eigenvalues lie among the lowest c + rank entries of a. Inverting just under
+        # those spreads them apart, and the closer they crowd, the closer the shift must be.
         # With B the shifted diagonal and G = B^-1/2 (X'MX)^1/2, Woodbury's identity gives the
         # inverse as B^-1/2 (I - G (I + G'G)^-1 G') B^-1/2.
-        root = np.sqrt(a - 0.99 * a.min())
+        lowest = np.sort(a)[: self.c + len(self.values) + 1]
+        margin = np.clip(lowest[-1] - lowest[0], 1e-8 * lowest[0], 1e-2 * lowest[0])
+        root = np.sqrt(a - lowest[0] + margin)
         G = self.vectors * np.sqrt(self.values) / root[:, None]
         squares, rotation = np.linalg.eigh(G.T @ G)
         Q = G @ (rotation / np.sqrt(1 + np.maximum(squares, 0)))

@@ -91,11 +91,15 @@ class SPFS(_Selector):
 
 
 def _similarity(X: Array, width: float) -> Array:
+    """Return K - 1. Centred columns ignore the constant, which would swamp a wide kernel."""
     K = euclidean_distances(X)
     K /= width * K.mean()
     K *= K
     K *= -0.5
-    return np.exp(K, out=K)
+    np.expm1(K, out=K)
+    if np.count_nonzero(K > 1e-12 - 1) == len(K):
+        raise ValueError(f"With width={width}, no two samples are similar at all. Raise width.")
+    return K
 
 
 def _greedy_gains(X: Array, K: Array, n_steps: int) -> Array:

@@ -8,14 +8,15 @@ from sklearn.exceptions import ConvergenceWarning
 
 from fsasl_lib._checks import check_count, check_number
 from fsasl_lib._graphs import nearest_neighbors
-from fsasl_lib._threads import map_chunks, own_threads
+from fsasl_lib._threads import own_threads
 from fsasl_lib._types import Array
 from fsasl_lib.base import _count_clusters, _count_neighbors, _Selector
 from fsasl_lib.baselines._common import centred, check_dense_size, count_components
+from fsasl_lib.baselines._neighborhoods import map_neighborhoods
 from fsasl_lib.baselines._quadratic_form import QuadraticForm
 
 _EPSILON = np.finfo(float).eps
-_CHUNK_ENTRIES = 2**18
+_MOST_BLOCK_ENTRIES = 5 * 10**7
 
 
 class UDFS(_Selector):
@@ -61,7 +62,7 @@ class UDFS(_Selector):
         A permutation of 1, ..., n_features; 1 is best.
     gamma_, ridge_ : float
         The weights used.
-    objective_ : list of float
+    objectives_ : ndarray of shape (n_iter_,)
         The objective after each step.
     n_iter_ : int
         The number of steps taken.
@@ -101,6 +102,11 @@ class UDFS(_Selector):
         check_count("max_iter", self.max_iter)
         check_number("tol", self.tol, below=1, allow_zero=True)
         check_dense_size("UDFS", X, min(max(n, 4 * c), d))
+        if n * (k + 1) ** 2 > _MOST_BLOCK_ENTRIES:
+            raise ValueError(
+                f"With n_neighbors={k} and n_samples={n}, UDFS's local matrices would pass its "
+                f"limit of {_MOST_BLOCK_ENTRIES:,} entries. Use fewer neighbours or samples."
+            )
 
         X = centred(X, self.standardize)
         members = np.column_stack([np.arange(n), nearest_neighbors(X, k)[0]])
@@ -109,8 +115,8 @@ class UDFS(_Selector):
         self.ridge_ = self.ridge or float(spreads.mean()) / 10 or 1.0
         form = QuadraticForm(X, _sum_blocks(members, axes, 1 / (spreads + self.ridge_)), c)
         self.gamma_ = self.gamma or float(form.values.sum()) / d / 100 or 1.0
-        norms, self.objective_ = self._reweight(form)
-        self.n_iter_ = len(self.objective_)
+        norms, objectives = self._reweight(form)
+        self.objectives_, self.n_iter_ = np.array(objectives), len(objectives)
         return norms
 
     def _reweight(self, form: QuadraticForm) -> tuple[Array, list[float]]:
@@ -136,13 +142,11 @@ class UDFS(_Selector):
 def _local_axes(X: Array, members: Array) -> tuple[Array, Array]:
     """Return the eigenvalues of each neighbourhood's GG', and its eigenvectors, centred."""
 
-    def gram_matrices(rows: slice) -> Array:
-        G = X[members[rows]]
+    def gram_matrices(G: Array, _: slice) -> Array:
         G -= G.mean(axis=1, keepdims=True)
         return G @ G.mT
 
-    chunk = max(_CHUNK_ENTRIES // (members.shape[1] * X.shape[1]), 1)
-    spreads, axes = np.linalg.eigh(np.concatenate(map_chunks(gram_matrices, len(X), chunk)))
+    spreads, axes = np.linalg.eigh(np.concatenate(map_neighborhoods(gram_matrices, X, members)))
     return np.maximum(spreads, 0), axes - axes.mean(axis=1, keepdims=True)
 
 

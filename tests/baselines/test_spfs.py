@@ -46,12 +46,18 @@ def test_convex_form_matches_scikit_learn(n):
     assert_allclose(np.maximum(scores, 0), norms, atol=1e-5)
 
 
+def test_a_very_wide_kernel_tends_to_a_limit():
+    X = make_planted(n_informative=5, n_noise=15).X
+    wide, wider = (SPFS(width=width).fit(X) for width in (1e3, 1e9))
+    assert wide.ranking_.tolist() == wider.ranking_.tolist()
+
+
 def test_too_many_samples_are_refused():
     with pytest.raises(ValueError, match=r"5001 samples.*limit is 5000"):
         SPFS().fit(np.arange(5001.0)[:, None])
 
 
-@pytest.mark.parametrize("name, value", [("form", "lasso"), ("gamma", 1.0)])
+@pytest.mark.parametrize("name, value", [("form", "lasso"), ("gamma", 1.0), ("width", 1e-3)])
 def test_bad_arguments(reference, name, value):
     with pytest.raises(ValueError, match=name):
         SPFS(**{name: value}).fit(reference["X"])

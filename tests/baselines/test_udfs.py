@@ -19,7 +19,7 @@ def test_reference_values(reference):
 @pytest.mark.parametrize("gamma", [1e-3, 1, 1e3])
 def test_objective_falls(reference, gamma):
     for X in (reference["X"], WIDE):
-        objectives = UDFS(gamma=gamma, max_iter=15, tol=0).fit(X).objective_
+        objectives = UDFS(gamma=gamma, max_iter=15, tol=0).fit(X).objectives_
         assert np.all(np.diff(objectives) <= 1e-6 * objectives[0])
         assert objectives[-1] < objectives[0]
 
@@ -30,7 +30,7 @@ def test_low_rank_solver_matches_the_dense_one(gamma, monkeypatch):
     monkeypatch.setattr(_quadratic_form, "_MOST_DENSE_COLUMNS", 0)
     low_rank = UDFS(gamma=gamma, max_iter=12, tol=0).fit(WIDE)
     assert_allclose(low_rank.scores_, dense.scores_, atol=1e-5)
-    assert_allclose(low_rank.objective_, dense.objective_, rtol=1e-5)
+    assert_allclose(low_rank.objectives_, dense.objectives_, rtol=1e-5)
 
 
 def test_a_tied_first_step_averages_over_the_null_space():
@@ -56,6 +56,18 @@ def test_a_table_large_both_ways_is_refused():
     X = np.broadcast_to(np.arange(5001, dtype=np.float64)[:, None], (5001, 5001))
     with pytest.raises(ValueError, match="limit is 5000"):
         UDFS().fit(X)
+
+
+def test_too_many_neighbours_are_refused():
+    with pytest.raises(ValueError, match=r"n_neighbors=500 and n_samples=1000.*limit"):
+        UDFS(n_neighbors=500).fit(np.arange(1000.0)[:, None])
+
+
+def test_crowded_eigenvalues_on_a_wide_table():
+    X = np.random.default_rng(0).normal(size=(2, 1500))
+    selector = UDFS(standardize=False).fit(X)
+    assert np.sum(selector.scores_**2) == pytest.approx(2)
+    assert selector.objectives_[-1] < selector.objectives_[0]
 
 
 def test_bad_ridge(reference):
