@@ -47,7 +47,7 @@ def graphs(
 ) -> None:
     """Draw several graphs on the same planted samples, side by side."""
     if figure is None:
-        figure = plt.figure(figsize=(min(4 * len(titled), 10), 3.8), layout="constrained")
+        figure = plt.figure(figsize=(2 + 3 * len(titled), 3.8), layout="constrained")
     axes = figure.subplots(1, len(titled), squeeze=False)[0]
     for ax, (title, graph) in zip(axes, titled.items(), strict=True):
         draw_graph(ax, data, graph, title)
