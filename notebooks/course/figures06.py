@@ -1,0 +1,75 @@
+"""Figures for chapter 6."""
+
+from collections.abc import Mapping, Sequence
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+from fsasl_lib.datasets import Dataset
+
+BLUE, ORANGE, GREEN, GREY = "#0072B2", "#D55E00", "#009E73", "#999999"
+ON_WHITE = {"facecolor": "white", "edgecolor": "none", "pad": 0}
+
+
+def pixel_maps(data: Dataset, chosen: Mapping[str, np.ndarray]) -> None:
+    """Mark each method's pixels, given by their indices, on the mean image."""
+    assert data.image_shape is not None
+    n_columns = min(len(chosen), 5)
+    n_rows = -(-len(chosen) // n_columns)
+    figure = plt.figure(figsize=(1.8 * n_columns + 0.5, 2.1 * n_rows + 0.6), layout="constrained")
+    mean = data.X.mean(axis=0).reshape(data.image_shape)
+    for place, (name, pixels) in enumerate(chosen.items(), start=1):
+        ax = figure.add_subplot(n_rows, n_columns, place)
+        # Ink stops at mid grey, so that the marks show on it.
+        ax.imshow(mean, cmap="Greys", vmin=0, vmax=2 * mean.max())
+        rows, columns = np.unravel_index(pixels, data.image_shape)
+        ax.plot(columns, rows, "s", color=ORANGE, markersize=5)
+        ax.set_title(name, fontsize=10)
+        ax.set(xticks=[], yticks=[])
+    figure.supxlabel("pixel column", fontsize=10)
+    figure.supylabel("pixel row", fontsize=10)
+
+
+def indicators(labels: np.ndarray, titled: Mapping[str, np.ndarray]) -> None:
+    """Draw the columns of each matrix against the samples, which are sorted by class."""
+    _, axes = plt.subplots(1, len(titled), figsize=(9, 3), sharey=True, layout="constrained")
+    order = np.argsort(labels, kind="stable")
+    for ax, (title, F) in zip(axes, titled.items(), strict=True):
+        for column, color, marker in zip(F.T, (BLUE, ORANGE, GREEN), "os^", strict=False):
+            ax.plot(column[order] / np.linalg.norm(column), marker, color=color, markersize=3)
+        for border in np.flatnonzero(np.diff(labels[order])):
+            ax.axvline(border + 0.5, color=GREY, linewidth=0.8)
+        ax.set(title=title, xlabel="sample, sorted by true cluster")
+    axes[0].set_ylabel("entry (a colour for each column)")
+
+
+def half_steps(panels: Mapping[str, tuple[np.ndarray, Sequence[str]]]) -> None:
+    """Draw each cost after every step, marked by the step's name, with the rises in orange."""
+    figure, axes = plt.subplots(len(panels), figsize=(9, 7), sharex=True, layout="constrained")
+    for ax, (title, (costs, steps)) in zip(axes, panels.items(), strict=True):
+        passes = 1 + np.arange(len(costs)) / len(steps)
+        for at in range(1, len(costs)):
+            rose = costs[at] > costs[at - 1] * (1 + 1e-6)
+            part = slice(at - 1, at + 1)
+            ax.plot(passes[part], costs[part], color=ORANGE if rose else BLUE, lw=3 if rose else 1)
+        for first, (step, marker) in enumerate(zip(steps, "os^", strict=True)):
+            part = slice(first + 1, None, len(steps))
+            ax.plot(passes[part], costs[part], marker, color="black", markersize=4, label=step)
+        ax.set(title=title, ylabel="cost", yscale="log")
+        if costs.max() < 10 * costs.min():
+            ax.set_yscale("linear")
+        ax.legend(title="after the step for", ncols=3, fontsize=9, title_fontsize=9)
+    figure.supxlabel("passes made", fontsize=10)
+
+
+def bars(columns: Mapping[str, Mapping[str, float]], reference: str) -> None:
+    """Draw a panel of bars for each measure, with a line at the reference method's value."""
+    _, axes = plt.subplots(1, len(columns), figsize=(10, 3.6), sharey=True, layout="constrained")
+    for ax, (measure, values) in zip(axes, columns.items(), strict=True):
+        colors = [GREY if name == reference else BLUE for name in values]
+        drawn = ax.barh(list(values), list(values.values()), color=colors)
+        ax.axvline(values[reference], color=ORANGE, linewidth=1, zorder=0)
+        ax.bar_label(drawn, fmt="%.2f", padding=3, fontsize=9, bbox=ON_WHITE)
+        ax.margins(x=0.18)
+        ax.set_xlabel(measure)
+    axes[0].invert_yaxis()
