@@ -99,7 +99,7 @@ class Table:
 
 def _products(F: Matrix) -> Array:
     """Return FF', in strips of its lower triangle that threads can share and Ctrl-C can part."""
-    F = F.tocsr() if sparse.issparse(F) else F
+    F = sparse.csr_array(F) if sparse.issparse(F) else F
     gram = np.empty((F.shape[0], F.shape[0]))
 
     def fill(rows: slice) -> None:

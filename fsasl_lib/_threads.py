@@ -53,7 +53,9 @@ def own_threads() -> Iterator[None]:
         if _Claim.lock.acquire(blocking=False):
             undo.callback(_Claim.lock.release)
             limits = [library["num_threads"] for library in _blas().info()]
-            _Claim.n_threads = min([numba.config.NUMBA_NUM_THREADS, *limits])  # type: ignore[attr-defined]
+            cores = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+            # The largest, since some packages bring a BLAS built without threads.
+            _Claim.n_threads = min(cores, max(limits, default=cores))
             undo.enter_context(_blas().limit(limits=1))
         yield
 
