@@ -1,0 +1,54 @@
+"""Measure FSASL's time and memory, for chapter 8 and docs/performance.md.
+
+Run ``make benchmark`` on an idle Linux or macOS machine, or name sections after this script's path.
+Each section writes timings/SECTION.csv, and the tables in docs/performance.md are then rewritten.
+A run that was stopped goes on where it left off. Four data sets are downloaded the first time.
+"""
+
+import argparse
+from pathlib import Path
+
+from speed import fits, report, steps, textbook, tricks
+from speed.record import run_section
+
+HERE = Path(__file__).resolve().parent
+PROGRESS = HERE.parents[1] / "build" / "benchmark"
+SECTIONS = {
+    "fits": fits.paper_sets,
+    "large": fits.large,
+    "scaling": fits.scaling,
+    "demanding": fits.demanding,
+    "startup": fits.startup,
+    "steps": steps.jobs,
+    "textbook": textbook.jobs,
+    "tricks": tricks.jobs,
+}
+
+
+def main() -> None:
+    """Run the sections named on the command line, or all of them."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"any of: {', '.join(SECTIONS)}")
+    parser.add_argument("--restart", action="store_true", help="discard a stopped run's progress")
+    parser.add_argument("--tables", action="store_true", help="only rewrite the page's tables")
+    arguments = parser.parse_args()
+    if unknown := [name for name in arguments.sections if name not in SECTIONS]:
+        parser.error(f"there is no section {unknown[0]!r}; choose from {', '.join(SECTIONS)}")
+    names = [] if arguments.tables else arguments.sections or list(SECTIONS)
+
+    def forget_progress() -> None:
+        for name in names:
+            (PROGRESS / f"{name}.json").unlink(missing_ok=True)
+
+    if arguments.restart:
+        forget_progress()
+    for name in names:
+        table = run_section(SECTIONS[name](), PROGRESS / f"{name}.json")
+        table.to_csv(HERE / "timings" / f"{name}.csv", index=False, float_format="%.4g")
+    forget_progress()
+    page = HERE.parents[1] / "docs" / "performance.md"
+    page.write_text(report.fill(page.read_text(encoding="utf-8")), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The parts of benchmark.py: what is measured, what it is set against, and how it is reported."""

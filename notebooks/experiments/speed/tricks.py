@@ -1,0 +1,105 @@
+"""What each trick buys: the same fit with that one trick patched out of the library."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache, partial
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from fsasl_lib import FSASL, _block_descent, _loop, _subspace, embedding, representation
+from fsasl_lib._table import Table
+from fsasl_lib._types import Array
+from fsasl_lib.datasets import Dataset, fetch_dataset
+from fsasl_lib.regression import Regression, _Path
+
+from .measure import medians, step_seconds, warm_up
+from .record import Job, Row
+
+SETS, PASSES = ("UMIST", "COIL20", "MFEA"), 10
+
+
+def _cold(name: str) -> AbstractContextManager:
+    solver = getattr(_loop, name)
+    return patch.object(_loop, name, lambda *args, **kw: solver(*args, **kw | {"initial": None}))
+
+
+def _no_cut_off() -> AbstractContextManager:
+    longest_first = representation._longest_first
+
+    def all_longest(Z: Array) -> tuple[Array, Array, Array]:
+        blocks, order, norms = longest_first(Z)
+        return blocks, order, np.full_like(norms, norms[0])
+
+    return patch.object(representation, "_longest_first", all_longest)
+
+
+def _scipy_filter(L: _subspace.StructureMatrix, V: Array, cut: float, degree: int) -> Array:
+    B_transposed, previous = L.B.T.tocsr(), 0 * V
+    for step in range(degree):
+        moved = B_transposed @ (L.B @ V) + L.C @ V - (L.bound + cut) / 2 * V
+        V, previous = (4 if step else 2) / (L.bound - cut) * moved - previous, V
+        V -= V.mean(axis=0)
+    return V
+
+
+class _ColdPath(_Path):
+    def __init__(self, X: Table, Y: Array, W: Array | None, *settings: Any) -> None:
+        super().__init__(X, Y, None, *settings)
+
+    def hold(self, n_nonzero: int, near: float = 1.0) -> Regression:
+        return super().hold(n_nonzero)
+
+
+def _every_feature(path: _Path, gamma: float) -> tuple[Array, Array]:
+    if path.X.gram is None:  # formed once, so that only the sweeps are compared
+        path.X.gram = path.X.gram_of(np.arange(path.X.d))
+    return np.arange(path.X.d), path.X.gram
+
+
+# The step that each trick serves, and how to take it away.
+TRICKS: dict[tuple[str, str], Callable[[], AbstractContextManager]] = {
+    ("all", "nothing"): nullcontext,
+    ("S", "warm start"): partial(_cold, "sparse_representation"),
+    ("S", "norm cut-off"): _no_cut_off,
+    ("Y", "warm start"): partial(_cold, "spectral_embedding"),
+    ("Y", "filter, for dense eigh"): lambda: patch.object(embedding, "_MOST_DENSE_ROWS", np.inf),
+    ("Y", "panel kernel, for SciPy"): lambda: patch.object(_subspace, "_filter", _scipy_filter),
+    ("W", "warm start"): lambda: patch.object(_loop, "_Path", _ColdPath),
+    ("W", "working set"): lambda: patch.object(_Path, "_working_set", _every_feature),
+    ("W", "extrapolation"): lambda: patch.object(_block_descent, "_extrapolate", lambda W: W[-1]),
+    ("W", "shared Gram matrix"): lambda: patch.object(Table, "keep_gram", lambda _: None),
+    ("all", "threads"): partial(threadpool_limits, 1),
+}
+
+
+def jobs() -> Iterator[Job]:
+    """Take away each trick on each set."""
+    for name in SETS:
+        for step, trick in TRICKS:
+            yield {"case": name, "step": step, "without": trick}, partial(_job, name, (step, trick))
+
+
+def fit(data: Dataset, trick: tuple[str, str], m: int = 50, passes: int = PASSES) -> FSASL:
+    """Fit without one trick."""
+    with TRICKS[trick]():
+        return FSASL(m, n_clusters=data.n_clusters, max_iter=passes, tol=0).fit(data.X)
+
+
+@cache
+def _usual(name: str) -> tuple[Dataset, Array]:
+    warm_up()
+    data = fetch_dataset(name)
+    return data, fit(data, ("all", "nothing")).get_support()
+
+
+def _job(name: str, trick: tuple[str, str]) -> Row:
+    data, selection = _usual(name)
+
+    def run() -> Row:
+        selector = fit(data, trick)
+        return step_seconds(selector) | {"agreement": selector.get_support()[selection].mean()}
+
+    return medians(run, budget=3 if trick[1] == "nothing" else 1.5)
