@@ -14,6 +14,7 @@ from fsasl_lib.regression import l21_regression
 
 _FEWEST_GREEDY_STEPS = 300  # so that the ranking is of use well past the cut
 _MOST_DENSE_ROWS = 200
+_GAP = 1e-7  # columns that all but repeat each other can put a smaller gap out of reach
 
 
 class SPFS(_Selector):
@@ -87,7 +88,8 @@ class SPFS(_Selector):
         if self.form == "greedy":
             return _greedy_gains(X, K, max(n_selected, _FEWEST_GREEDY_STEPS))
         n_nonzero = n_selected if self.gamma is None else None
-        return l21_regression(X, _factor(K, c), gamma=self.gamma, n_nonzero=n_nonzero).scores
+        Y = _factor(K, c)
+        return l21_regression(X, Y, gamma=self.gamma, n_nonzero=n_nonzero, tol=_GAP).scores
 
 
 def _similarity(X: Array, width: float) -> Array:

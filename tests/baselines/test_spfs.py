@@ -61,3 +61,9 @@ def test_too_many_samples_are_refused():
 def test_bad_arguments(reference, name, value):
     with pytest.raises(ValueError, match=name):
         SPFS(**{name: value}).fit(reference["X"])
+
+
+def test_columns_that_all_but_repeat_do_not_stall_the_regression():
+    rng = np.random.default_rng(0)
+    X = np.tile(rng.normal(size=(30, 20)), 2) + 1e-7 * rng.normal(size=(30, 40))
+    assert np.sum(SPFS().fit(X).scores_ > 0) >= 20
