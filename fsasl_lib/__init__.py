@@ -1,5 +1,6 @@
 """Unsupervised feature selection with adaptive structure learning (FSASL)."""
 
+from fsasl_lib.auto import AutoFSASL
 from fsasl_lib.embedding import spectral_embedding
 from fsasl_lib.fsasl import FSASL
 from fsasl_lib.neighbors import probabilistic_neighbors
@@ -9,6 +10,7 @@ from fsasl_lib.tables import read_table, write_ranking
 
 __all__ = [
     "FSASL",
+    "AutoFSASL",
     "l21_regression",
     "probabilistic_neighbors",
     "read_table",

@@ -54,6 +54,11 @@ class Loop:
         """The latest S, if there is one."""
         return None if self.representation is None else self.representation.S
 
+    @property
+    def selection(self) -> set[int]:
+        """The features that the latest W would keep."""
+        return set(np.argsort(-self.regression.scores, kind="stable")[: self.n_selected].tolist())
+
     def make_pass(self) -> None:
         """Learn the structures, embed them, and regress."""
         self.seconds = dict.fromkeys("SPYW", 0.0)

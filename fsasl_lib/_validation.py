@@ -49,11 +49,15 @@ def validate_table(
     _refuse(X, np.isinf(size), "inf", "Replace the infinite values, or drop those rows.")
     extreme = (size > _LARGEST) | ((size > 0) & (size < 1 / _LARGEST))
     _refuse(X, extreme, f"a scale outside {1 / _LARGEST:g} to {_LARGEST:g}", "Rescale it.")
-    # Values that differ only in their last bits, as 0.1 + 0.2 and 0.3 do, are one value.
-    varying = np.flatnonzero(high - low > 4 * np.finfo(float).eps * size)
+    varying = np.flatnonzero(varies(low, high))
     if len(varying) == 0:
         raise ValueError("Every column of X is constant, so there is nothing to select.")
     return table, varying, low
+
+
+def varies(low: Array, high: Array) -> Array:
+    """Tell which ranges are real. Values that differ as 0.1 + 0.2 and 0.3 do are one value."""
+    return high - low > 4 * np.finfo(float).eps * np.maximum(np.abs(low), np.abs(high))
 
 
 def _name(X: Any, column: int) -> str:

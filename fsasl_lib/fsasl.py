@@ -202,7 +202,7 @@ class FSASL(_Selector):
         self.neighbors_ = None if self.structure == "global" else loop.P
         self.embedding_, self.gamma_ = loop.embedding.Y, loop.regression.gamma
         if self.neighbors_ is not None:
-            _warn_if_fragmented(self.neighbors_, c, k)
+            _warn_if_fragmented(self.neighbors_, c, k, table.d)
         return loop.regression.scores
 
     def _check_settings(self, n: int, d: int) -> tuple[int, int]:
@@ -233,7 +233,7 @@ class FSASL(_Selector):
             for _ in range(self.max_iter):
                 loop.make_pass()
                 scores, gamma = loop.regression.scores, loop.regression.gamma
-                selection = set(np.argsort(-scores, kind="stable")[: loop.n_selected].tolist())
+                selection = loop.selection
                 change = len(selection - selections[-1]) / len(selection) if selections else 1.0
                 n_nonzero = int(np.sum(scores > 0))
                 terms, all_scores = loop.objective_terms(), self._all_scores(scores)
@@ -254,13 +254,13 @@ class FSASL(_Selector):
         return history
 
 
-def _warn_if_fragmented(P: Matrix, c: int, k: int) -> None:
+def _warn_if_fragmented(P: Matrix, c: int, k: int, d: int) -> None:
     n_pieces = connected_components(P, directed=False, return_labels=False)
-    if n_pieces > c + 1:
+    if c + 1 < n_pieces and c < d:  # with c = d, W already spans every feature
+        advice = f"n_clusters to {n_pieces} (or n_components to {min(n_pieces - 1, d)}), or "
         warnings.warn(
             f"The neighbour graph falls into {n_pieces} separate pieces, but {c} components can "
-            f"tell only {c + 1} apart, so the selection may describe only some of them. Raise "
-            f"n_clusters to {n_pieces} (or n_components to {n_pieces - 1}), or n_neighbors "
-            f"above {k}.",
+            f"tell only {c + 1} apart, so the selection may describe only some of them. "
+            f"Raise {advice}n_neighbors above {k}.",
             stacklevel=5,
         )
