@@ -48,6 +48,8 @@ def estimate_clusters(Z: Array, rng: np.random.RandomState) -> int:
         return np.log(min(kmeans(points, count, rng)[1] for _ in range(5)) + exact)
 
     gaps = np.array([log_error(cloud, count) - log_error(Z, count) for count in counts])
-    # The fewest clusters that come within 15%, or within sampling error, of the best.
-    slack = max(0.15 * gaps.max(), 2 / np.sqrt(len(Z)))
-    return counts[np.argmax(gaps >= gaps.max() - slack)]
+    # Past the true count the gap levels off but may creep up, so take the first high peak.
+    error = 0.5 / np.sqrt(len(Z))
+    is_high = gaps >= gaps.max() - max(0.3 * gaps.max(), 4 * error)
+    is_peak = gaps >= np.append(gaps[1:], -np.inf) - error
+    return counts[np.argmax(is_high & is_peak)]
