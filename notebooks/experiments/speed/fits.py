@@ -116,7 +116,7 @@ def _measure(load: Load, settings: Row, at_least: int) -> Row:
     m = 50 if data.informative is None else len(data.informative)
     selector = FSASL(m, n_clusters=data.n_clusters).set_params(**settings)
     row = watch(lambda: selector.fit(data.X))  # not timed, since tracing memory slows it
-    row |= medians(lambda: step_seconds(selector.fit(data.X)), budget=2, at_least=at_least)
+    row |= medians(lambda: step_seconds(selector.fit(data.X)), budget=1.5, at_least=at_least)
     (n, d), c = data.X.shape, selector.embedding_.shape[1]
     row = {"n": n, "d": d, "c": c, "m": selector.n_features_to_select_} | row
     row |= {"passes": selector.n_iter_, "n_nonzero": selector.history_[-1].n_nonzero}

@@ -78,15 +78,18 @@ def tenfold() -> pd.DataFrame:
 
 
 def steps() -> pd.DataFrame:
-    """Tabulate each step beside the fastest library that met the target error."""
+    """Tabulate each step beside the fastest library, even one that missed the target error."""
     rows = []
     for (step, case), runs in read("steps").groupby(["step", "case"], sort=False):
         ms = 1000 * runs.set_index("solver").seconds
-        rivals = ms[runs.query("error <= target and solver not in @NOT_RIVALS").solver]
-        best = [rivals.idxmin(), rivals.min(), rivals.min() / ms["ours"]] if len(rivals) else []
-        rows.append([step, case, *ms.reindex(NOT_RIVALS), *best])
+        best = runs.loc[runs[~runs.solver.isin(NOT_RIVALS)].seconds.idxmin()]
+        name = best.solver + (" (missed)" if best.error > best.target else "")
+        rival = ms[best.solver]
+        rows.append([step, case, *ms[NOT_RIVALS], name, rival, rival / ms["ours"]])
     names = ["Step", "Set", "Ours, warm (ms)", "Ours, cold (ms)", "Textbook (ms)", "Floor (ms)"]
-    table = pd.DataFrame(rows, columns=[*names, "Best library", "Library (ms)", "Library / cold"])
+    table = pd.DataFrame(
+        rows, columns=[*names, "Fastest library", "Library (ms)", "Library / cold"]
+    )
     return table.sort_values("Step", key=lambda step: step.map("SPYW".index), kind="stable")
 
 

@@ -16,9 +16,9 @@ from .record import Job, Row
 from .solvers import SOLVERS, floor
 
 TARGETS = {"S": 1e-6, "P": 1e-6, "Y": 1e-6, "W": 1e-7}
-TOLERANCES = [10.0**-power for power in range(2, 14)]
+TOLERANCES = [10.0**-power for power in range(13)]
 ROW_BY_ROW = {("S", "lars_path"), ("S", "celer"), ("S", "skglm")}
-PATIENCE = 3  # seconds; a solver this slow is not tried at a tighter tolerance
+PATIENCE = 1  # seconds; a solver this slow is not tried at a tighter tolerance
 
 
 def jobs() -> Iterator[Job]:
@@ -59,7 +59,7 @@ def measure(p: Problem, step: str, solver: str) -> Row:
             solve(p, tol)
 
         if row["seconds"] < 0.5 or solver == "skglm":
-            row = medians(run, budget=0.5)
+            row = medians(run, budget=0.3)
     if (step, solver) in ROW_BY_ROW:
         row["seconds"] *= p.n / len(p.rows)
     return row | {"tol": tol, "error": float(error), "target": TARGETS[step]}

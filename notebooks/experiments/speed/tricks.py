@@ -102,4 +102,4 @@ def _job(name: str, trick: tuple[str, str]) -> Row:
         selector = fit(data, trick)
         return step_seconds(selector) | {"agreement": selector.get_support()[selection].mean()}
 
-    return medians(run, budget=3 if trick[1] == "nothing" else 1.5)
+    return medians(run, budget=3 if trick[1] == "nothing" else 1)

@@ -1,0 +1,66 @@
+"""The benchmark reaches into the library and into chapter 5, so either could break it unseen."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+pytest.importorskip("resource", reason="the benchmark needs Linux or macOS")
+
+from experiments.speed import report, steps, textbook, tricks
+from experiments.speed.fits import planted, planted_counts
+from experiments.speed.problem import Problem
+from experiments.speed.record import run_section
+from experiments.speed.solvers import SOLVERS
+from fsasl_lib import FSASL
+
+DATA = planted(220, 60, 3, 10, 1.0)
+INSTALLED = [
+    (step, name) for step in SOLVERS for name in SOLVERS[step] if name not in ("celer", "skglm")
+]
+
+
+@pytest.fixture(scope="module")
+def problem():
+    return Problem(DATA, m=10)
+
+
+def test_the_page_shows_the_stored_figures():
+    page = (Path(__file__).parents[1] / "docs" / "performance.md").read_text(encoding="utf-8")
+    assert all(f"<!-- table: {name} -->" in page for name in report.TABLES)
+    assert report.fill(page) == page, "run notebooks/experiments/benchmark.py --tables"
+
+
+def test_a_stopped_section_goes_on_where_it_left_off(tmp_path):
+    def stop():
+        raise KeyboardInterrupt
+
+    progress = tmp_path / "section.json"
+    with pytest.raises(KeyboardInterrupt):
+        run_section([({"case": "a"}, lambda: {"seconds": 1}), ({"case": "b"}, stop)], progress)
+    jobs = [({"case": "a"}, lambda: {"seconds": 9}), ({"case": "b"}, lambda: {"seconds": 2})]
+    table = run_section(jobs, progress)
+    assert table[["case", "seconds"]].to_numpy().tolist() == [["a", 1], ["b", 2]]
+    assert table.hardware.str.contains("cores").all()
+
+
+@pytest.mark.parametrize(("step", "name"), INSTALLED)
+def test_every_solver_solves_the_same_problem(problem, step, name):
+    answer, error_of = SOLVERS[step][name](problem, 1e-9), getattr(problem, f"error_of_{step}")
+    assert error_of(answer) <= steps.TARGETS[step] < error_of(np.roll(answer, 1, axis=0))
+
+
+@pytest.mark.parametrize("trick", tricks.TRICKS, ids=" ".join)
+def test_no_trick_changes_the_answer(trick):
+    usual = FSASL(10, n_clusters=3, max_iter=3, tol=0).fit(DATA.X)
+    assert tricks.fit(DATA, trick, m=10, passes=3).scores_ == pytest.approx(usual.scores_, abs=1e-3)
+
+
+def test_the_textbook_loop_selects_what_the_library_does():
+    assert textbook.race(DATA, m=10)["agreement"] == 1
+
+
+def test_the_sparse_table_marks_its_planted_columns():
+    data = planted_counts(400, 300, 4, 8, 0.02)
+    fullest = np.argsort((data.X != 0).sum(axis=0))[-8:]
+    assert sorted(fullest) == list(data.informative)
