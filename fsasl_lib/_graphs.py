@@ -7,12 +7,14 @@ from scipy import sparse
 from scipy.spatial import KDTree
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
+from fsasl_lib._checks import check_number
 from fsasl_lib._threads import Result, kernel, map_chunks
 from fsasl_lib._types import Array, Matrix
 
 _MOST_TREE_DIMENSIONS = 12  # beyond this a tree visits most points, and a matrix product wins
 _BLOCK_ENTRIES = 2**20
 _LANES = 64
+_FAINTEST_EDGE = 1e-12
 
 
 def nearest_neighbors(X: Matrix, k: int) -> tuple[Array, Array]:
@@ -34,14 +36,19 @@ def mean_distance(X: Matrix) -> float:
     return float(sum(_map_distances(X, lambda block, _: np.sqrt(block).sum()))) / X.shape[0] ** 2
 
 
-def heat_graph(X: Matrix, k: int, width: float | None = None) -> sparse.csr_array:
-    """Return weights exp(-distance^2 / (2 width^2)) on the k nearest, symmetrised by the maximum.
+def heat_graph(X: Matrix, k: int, width: float = 1.0) -> sparse.csr_array:
+    """Return weights exp(-distance^2 / (2 t^2)) on the k nearest, symmetrised by the maximum.
 
-    The width defaults to the mean distance.
+    t is ``width`` times the mean distance. No edge is allowed to underflow, so that even an
+    outlier has a degree to divide by.
     """
-    indices, distances = nearest_neighbors(X, k)
-    width = mean_distance(X) if width is None else width
-    graph = neighbor_matrix(indices, np.exp(-distances / (2 * width**2)))
+    check_number("width", width)
+    # The distances are most of the cost, so one sweep finds both the neighbours and the mean.
+    parts = _map_distances(X, lambda block, at: (*_smallest(block, at, k), np.sqrt(block).sum()))
+    indices, distances, sums = zip(*parts, strict=True)
+    t = width * sum(sums) / X.shape[0] ** 2
+    weights = np.maximum(np.exp(-np.vstack(distances) / (2 * t**2)), _FAINTEST_EDGE)
+    graph = neighbor_matrix(np.vstack(indices), weights)
     return graph.maximum(graph.T).tocsr()
 
 

@@ -28,7 +28,7 @@ def test_heat_graph_agrees_with_the_authors(reference, storage):
 
 def test_heat_graph_with_a_given_width():
     near, far = np.exp(-1 / 8), np.exp(-4 / 8)
-    graph = heat_graph(np.array([[0.0], [1], [3]]), 1, width=2)
+    graph = heat_graph(np.array([[0.0], [1], [3]]), 1, width=1.5)  # times a mean of 4/3
     assert_allclose(graph.toarray(), [[0, near, 0], [near, 0, far], [0, far, 0]])
 
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fsasl_lib._graphs import laplacian
+from fsasl_lib._graphs import heat_graph, laplacian
 from fsasl_lib._threads import own_threads
 from fsasl_lib._types import Array
 from fsasl_lib.base import _count_neighbors, _Selector
-from fsasl_lib.baselines._common import centred, scaled_heat_graph
+from fsasl_lib.baselines._common import centred
 
 
 class LapScore(_Selector):
@@ -57,7 +57,7 @@ class LapScore(_Selector):
     def _score_features(self, X: Array, n_selected: int) -> Array:
         k = _count_neighbors(self.n_neighbors, len(X))
         F = centred(X, self.standardize)
-        graph = scaled_heat_graph(F, k, self.width)
+        graph = heat_graph(F, k, self.width)
         degrees = graph.sum(axis=1)
         F -= degrees @ F / degrees.sum()
         roughness = np.einsum("ij,ij->j", F, laplacian(graph) @ F)

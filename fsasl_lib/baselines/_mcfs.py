@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 
+from fsasl_lib._graphs import heat_graph
 from fsasl_lib._threads import own_threads
 from fsasl_lib._types import Array
 from fsasl_lib.base import _count_clusters, _count_neighbors, _Selector
@@ -11,7 +12,6 @@ from fsasl_lib.baselines._common import (
     centred,
     check_dense_size,
     count_components,
-    scaled_heat_graph,
 )
 from fsasl_lib.baselines._eigenmap import eigenmap
 from fsasl_lib.baselines._lasso_path import follow_lasso_path
@@ -85,7 +85,7 @@ class MCFS(_Selector):
         k, m = _count_neighbors(self.n_neighbors, n), min(n_selected, n - 1)
         check_dense_size("MCFS", X, m)
         X = centred(X, self.standardize)
-        self.embedding_ = eigenmap(scaled_heat_graph(X, k, self.width), X, c)
+        self.embedding_ = eigenmap(heat_graph(X, k, self.width), X, c)
 
         gram = X.T @ X if d <= _MOST_GRAM_ROWS else None
         gram_row = cache(lambda j: X[:, j] @ X if gram is None else gram[j])

@@ -6,11 +6,11 @@ from sklearn.preprocessing import normalize
 from sklearn.utils import check_random_state
 
 from fsasl_lib._checks import check_count, check_number
+from fsasl_lib._graphs import heat_graph
 from fsasl_lib._table import Table
 from fsasl_lib._threads import own_threads
 from fsasl_lib._types import Array, Matrix, Seed
 from fsasl_lib.base import _count_clusters, _count_neighbors, _Selector
-from fsasl_lib.baselines._common import scaled_heat_graph
 from fsasl_lib.baselines._eigenmap import eigenmap
 from fsasl_lib.baselines._pseudo_labels import (
     first_regression,
@@ -113,7 +113,7 @@ class NDFS(_Selector):
         tol = check_number("tol", self.tol, below=1, allow_zero=True)
         X, rng = unit_variance(X, self.standardize), check_random_state(self.random_state)
 
-        graph, table = scaled_heat_graph(X, k, 1.0), Table(np.ascontiguousarray(X.T))
+        graph, table = heat_graph(X, k), Table(np.ascontiguousarray(X.T))
         A = normalized_graph(graph)
         constant = np.full(n, graph.sum() ** -0.5)
         directions = normalize(np.column_stack([constant, eigenmap(graph, X, c - 1)]))

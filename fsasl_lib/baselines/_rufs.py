@@ -5,12 +5,11 @@ from scipy import sparse
 from sklearn.utils import check_random_state
 
 from fsasl_lib._checks import check_choice, check_count, check_number
-from fsasl_lib._graphs import mean_distance, nearest_neighbors, neighbor_matrix
+from fsasl_lib._graphs import heat_graph, mean_distance, nearest_neighbors, neighbor_matrix
 from fsasl_lib._table import Table
 from fsasl_lib._threads import own_threads
 from fsasl_lib._types import Array, Seed
 from fsasl_lib.base import _count_clusters, _count_neighbors, _Selector
-from fsasl_lib.baselines._common import scaled_heat_graph
 from fsasl_lib.baselines._neighborhoods import map_neighborhoods, warn_if_fragmented
 from fsasl_lib.baselines._pseudo_labels import (
     first_regression,
@@ -137,7 +136,7 @@ class RUFS(_Selector):
         G = kmeans_indicators(leading, c, rng)
         G *= np.sqrt(n / G.shape[1])
         if self.kernel == "graph":
-            self.neighbors_ = graph_predictions(scaled_heat_graph(X, k, 1.0))
+            self.neighbors_ = graph_predictions(heat_graph(X, k))
         else:
             self.neighbors_ = kernel_predictions(X, k)
         warn_if_fragmented(self.neighbors_, c)

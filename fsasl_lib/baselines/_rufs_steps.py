@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from fsasl_lib._table import Table
 from fsasl_lib._types import Array, Matrix
@@ -38,7 +39,7 @@ class Clustering:
 
     def __post_init__(self) -> None:
         self.squares = row_products(self.X, self.X)
-        self.errors_transposed = self.errors.T.tocsr()
+        self.errors_transposed = sparse.csr_array(self.errors.T)
 
     def cost(self, F: Array, fitted: Array) -> Cost:
         """Return the objective as a function of G, without W's penalty. It never forms GF."""

@@ -3,13 +3,13 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
+from fsasl_lib._graphs import heat_graph
 from fsasl_lib.baselines import LapScore
-from fsasl_lib.baselines._common import scaled_heat_graph
 
 
 def test_reference_values(reference):
     X = reference["X"]
-    assert_allclose(scaled_heat_graph(X, 5, 1.0).toarray(), reference["heat_graph"], atol=1e-8)
+    assert_allclose(heat_graph(X, 5).toarray(), reference["heat_graph"], atol=1e-8)
     scores = LapScore(standardize=False).fit(X).scores_
     assert_allclose(1 - scores, reference["laplacian_score"], atol=1e-10)
 

@@ -5,8 +5,8 @@ from scipy import linalg
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import lars_path
 
+from fsasl_lib._graphs import heat_graph
 from fsasl_lib.baselines import MCFS, _lasso_path, _mcfs
-from fsasl_lib.baselines._common import scaled_heat_graph
 from fsasl_lib.baselines._eigenmap import eigenmap
 from fsasl_lib.baselines._lasso_path import follow_lasso_path
 
@@ -78,7 +78,7 @@ def test_unused_features_are_ranked_by_their_correlation_with_the_residual(refer
 @pytest.mark.parametrize("gap", [0, 50])
 def test_eigenmap_solves_the_generalised_problem(n, gap):
     X = blobs(n, 3, gap)
-    graph = scaled_heat_graph(X, 5, 1.0)
+    graph = heat_graph(X, 5)
     D = np.diag(graph.sum(axis=1))
     L = D - graph.toarray()
     Y = eigenmap(graph, X, 5)
