@@ -16,7 +16,10 @@ COPIED = (
     "pyproject.toml",
     "docs/**/*",
     "fsasl_lib/**/*",
-    "notebooks/*/**/*",  # the course package, the experiments and their results
+    "notebooks/course/**/*",
+    "notebooks/experiments/**/*",
+    # Not all of data/, nor build/: a teacher's own tables and rankings may lie there.
+    "notebooks/data/*synthetic_wells.*",
 )
 README = """\
 # FSASL: a course in notebooks
