@@ -85,7 +85,7 @@ def steps() -> pd.DataFrame:
         best = runs.loc[runs[~runs.solver.isin(NOT_RIVALS)].seconds.idxmin()]
         name = best.solver + (" (missed)" if best.error > best.target else "")
         rival = ms[best.solver]
-        rows.append([step, case, *ms[NOT_RIVALS], name, rival, rival / ms["ours"]])
+        rows.append([step, case, *ms.reindex(NOT_RIVALS), name, rival, rival / ms["ours"]])
     names = ["Step", "Set", "Ours, warm (ms)", "Ours, cold (ms)", "Textbook (ms)", "Floor (ms)"]
     table = pd.DataFrame(
         rows, columns=[*names, "Fastest library", "Library (ms)", "Library / cold"]

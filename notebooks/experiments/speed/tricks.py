@@ -18,7 +18,7 @@ from fsasl_lib.regression import Regression, _Path
 from .measure import medians, step_seconds, warm_up
 from .record import Job, Row
 
-SETS, PASSES = ("UMIST", "COIL20", "MFEA"), 10
+SETS, PASSES = ("UMIST", "COIL20", "MFEA", "USPS49"), 10
 
 
 def _cold(name: str) -> AbstractContextManager:
