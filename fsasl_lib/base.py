@@ -1,10 +1,12 @@
 """What every selector shares: checking the table, and turning scores into a selection."""
 
+import warnings
 from abc import abstractmethod
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse.csgraph import connected_components
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
@@ -78,6 +80,19 @@ class _Selector(SelectorMixin, BaseEstimator):
         lowest = scores.min()
         return self._all_columns(scores, fill=lowest - max(abs(lowest), 1))
 
+    def _warn_if_fragmented(self, graph: Matrix, n_groups: int) -> None:
+        """Warn if the graph has more separate pieces than the fit can tell apart."""
+        n_pieces = connected_components(graph, directed=False, return_labels=False)
+        if n_pieces > n_groups:
+            overridden = getattr(self, "n_components", None) is not None
+            advice = f"components to {n_pieces - 1}" if overridden else f"clusters to {n_pieces}"
+            warnings.warn(
+                f"The neighbour graph falls into {n_pieces} separate pieces, but this fit can "
+                f"tell only {n_groups} apart, so the selection may describe only some of them. "
+                f"Raise n_{advice}, or raise n_neighbors.",
+                stacklevel=5,
+            )
+
     def _get_support_mask(self) -> Array:
         check_is_fitted(self)
         return self.ranking_ <= self.n_features_to_select_
@@ -99,8 +114,16 @@ def _count_clusters(n_clusters: int | None, n: int) -> int:
     return check_count("n_clusters", n_clusters, at_most=n, because=f"X has n_samples={n}")
 
 
-def _count_neighbors(n_neighbors: int | None, n: int) -> int:
+def _count_neighbors(n_neighbors: int | None, n: int, default: int = 5) -> int:
     """Check ``n_neighbors`` against the number of samples, or choose it."""
     if n_neighbors is None:
-        return min(5, n - 1)
+        return min(default, n - 1)
     return check_count("n_neighbors", n_neighbors, at_most=n - 1, because=f"X has n_samples={n}")
+
+
+def _count_components(n_components: int | None, n: int, d: int, default: int, most: int) -> int:
+    """Check ``n_components`` against the most that an n x d table allows, or choose it."""
+    if n_components is None:
+        return min(default, most)
+    because = f"X has n_samples={n} and {d} features that vary"
+    return check_count("n_components", n_components, at_most=most, because=because)

@@ -202,7 +202,7 @@ def test_order_of_rows_and_columns_does_not_matter(kind):
 def test_more_blobs_than_clusters_gives_one_warning(kind):
     with pytest.warns(UserWarning, match="Raise n_clusters to 4") as caught:
         make(kind, n_clusters=2).fit(four_blobs())
-    assert len(caught) == 1
+    assert [warning.filename for warning in caught] == [__file__]
 
 
 @each([kind for kind in SELECTORS if "max_iter" in kind().get_params()])

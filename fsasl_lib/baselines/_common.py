@@ -1,12 +1,15 @@
-"""What several of the methods need: a prepared table, and limits on size."""
+"""What several of the methods need: a prepared table, a limit on size, and an eigensolver."""
 
 import numpy as np
+from scipy import linalg
+from scipy.sparse.linalg import LinearOperator, eigsh
 
-from fsasl_lib._checks import check_choice, check_count
+from fsasl_lib._checks import check_choice
 from fsasl_lib._table import centre_and_scale
 from fsasl_lib._types import Array
+from fsasl_lib.embedding import _MOST_DENSE_ROWS
 
-MOST_DENSE_ROWS = 5000  # a square matrix of this size takes 200 MB
+_LARGEST_SQUARE = 5000  # a square matrix of this size takes 200 MB
 
 
 def centred(X: Array, standardize: bool) -> Array:
@@ -17,17 +20,21 @@ def centred(X: Array, standardize: bool) -> Array:
 
 def check_dense_size(method: str, X: Array, size: int) -> None:
     """Refuse X, before any work is done, if the method's square matrix would be too large."""
-    if size > MOST_DENSE_ROWS:
+    if size > _LARGEST_SQUARE:
         raise ValueError(
             f"X has {X.shape[0]} samples and {X.shape[1]} features that vary, so {method} would "
-            f"need a dense {size} x {size} matrix, and its limit is {MOST_DENSE_ROWS} x "
-            f"{MOST_DENSE_ROWS}. Fit it on fewer samples, or use FSASL."
+            f"need a dense {size} x {size} matrix, and its limit is {_LARGEST_SQUARE} x "
+            f"{_LARGEST_SQUARE}. Fit it on fewer samples, or use FSASL."
         )
 
 
-def count_components(n_components: int | None, default: int, most: int, X: Array) -> int:
-    """Check ``n_components`` against the most that X allows, or choose it."""
-    if n_components is None:
-        return min(default, most)
-    because = f"X has n_samples={X.shape[0]} and {X.shape[1]} features that vary"
-    return check_count("n_components", n_components, at_most=most, because=because)
+def top_eigenvectors(
+    M: Array | LinearOperator, count: int, ncv: int | None = None
+) -> tuple[Array, Array]:
+    """Return a symmetric M's largest eigenvalues, in ascending order, and their vectors."""
+    n = M.shape[0]
+    if n <= max(_MOST_DENSE_ROWS, 4 * count):
+        dense = M if isinstance(M, np.ndarray) else M @ np.eye(n)
+        return linalg.eigh(dense, subset_by_index=(n - count, n - 1))
+    start = np.random.default_rng(0).standard_normal(n)
+    return eigsh(M, count, which="LA", v0=start, ncv=ncv, tol=1e-10)

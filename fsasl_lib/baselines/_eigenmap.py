@@ -1,16 +1,12 @@
 """The Laplacian eigenmap: the bottom solutions of L y = theta D y, after the constant one."""
 
-import warnings
-
 import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import LinearOperator, eigsh
+from scipy.sparse.linalg import LinearOperator
 
 from fsasl_lib._types import Array
-from fsasl_lib.baselines._common import check_dense_size
-
-_MOST_DENSE_ROWS = 200
+from fsasl_lib.baselines._common import check_dense_size, top_eigenvectors
 
 
 def eigenmap(graph: sparse.csr_array, X: Array, c: int) -> Array:
@@ -24,13 +20,6 @@ def eigenmap(graph: sparse.csr_array, X: Array, c: int) -> Array:
     root = np.sqrt(graph.sum(axis=1))
     n_pieces, piece = connected_components(graph, directed=False)
     check_dense_size(f"a neighbour graph in {n_pieces} pieces", X, n_pieces)
-    if n_pieces > c + 1:
-        warnings.warn(
-            f"The neighbour graph falls into {n_pieces} separate pieces, but the embedding can "
-            f"tell only {c + 1} apart, so the selection may describe only some of them. Raise "
-            f"n_clusters to {n_pieces}, or raise n_neighbors.",
-            stacklevel=6,
-        )
     # In terms of v = D^1/2 y, the problem is symmetric, and the indicators are orthonormal.
     root_volume = np.sqrt(np.bincount(piece, root**2))
     indicators = sparse.csr_array((root / root_volume[piece], (piece, np.arange(n))))
@@ -51,8 +40,5 @@ def _next_vectors(adjacency: sparse.csr_array, known: sparse.csr_array, count: i
     def deflated(V: Array) -> Array:
         return adjacency @ V - 3 * (known_transposed @ (known @ V))
 
-    if n <= max(_MOST_DENSE_ROWS, 4 * count):
-        return linalg.eigh(deflated(np.eye(n)), subset_by_index=(n - count, n - 1))[1][:, ::-1]
-    operator = LinearOperator((n, n), deflated, dtype=np.float64)
-    start = np.random.default_rng(0).standard_normal(n)
-    return eigsh(operator, count, which="LA", v0=start, ncv=2 * count + 30, tol=1e-10)[1][:, ::-1]
+    operator = LinearOperator((n, n), deflated, matmat=deflated, dtype=np.float64)
+    return top_eigenvectors(operator, count, ncv=2 * count + 30)[1][:, ::-1]

@@ -53,7 +53,7 @@ def follow_lasso_path(gram_row: Callable[[int], Array], Xy: Array, m: int) -> tu
             f"A Lasso path stalled at {len(active.members)} of {m} features. Select fewer "
             "features, or drop columns that nearly repeat others.",
             ConvergenceWarning,
-            stacklevel=6,
+            stacklevel=5,
         )
     return w, correlations / penalty
 

@@ -11,11 +11,9 @@ from fsasl_lib._graphs import nearest_neighbors, neighbor_matrix
 from fsasl_lib._threads import own_threads
 from fsasl_lib._types import Array, Seed
 from fsasl_lib.base import _count_clusters, _count_neighbors, _Selector
-from fsasl_lib.baselines._neighborhoods import map_neighborhoods, warn_if_fragmented
+from fsasl_lib.baselines._neighborhoods import map_neighborhoods
 from fsasl_lib.baselines._pseudo_labels import unit_variance
 from fsasl_lib.embedding import spectral_embedding
-
-_DEFAULT_NEIGHBORS = 10
 
 
 class LLCFS(_Selector):
@@ -93,8 +91,7 @@ class LLCFS(_Selector):
     def _score_features(self, X: Array, n_selected: int) -> Array:
         n, d = X.shape
         c = max(_count_clusters(self.n_clusters, n), 2)
-        k = min(_DEFAULT_NEIGHBORS, n - 1) if self.n_neighbors is None else self.n_neighbors
-        k = _count_neighbors(k, n)
+        k = _count_neighbors(self.n_neighbors, n, default=10)
         beta, max_iter = check_number("beta", self.beta), check_count("max_iter", self.max_iter)
         tol = check_number("tol", self.tol, below=1, allow_zero=True)
         X, rng = unit_variance(X, self.standardize), check_random_state(self.random_state)
@@ -124,7 +121,7 @@ class LLCFS(_Selector):
                 ConvergenceWarning,
                 stacklevel=4,
             )
-        warn_if_fragmented(self.neighbors_, c)
+        self._warn_if_fragmented(self.neighbors_, c)
         return tau
 
 

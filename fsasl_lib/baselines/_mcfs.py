@@ -5,18 +5,13 @@ from functools import cache
 import numpy as np
 
 from fsasl_lib._graphs import heat_graph
+from fsasl_lib._table import _MOST_GRAM_ROWS
 from fsasl_lib._threads import own_threads
 from fsasl_lib._types import Array
-from fsasl_lib.base import _count_clusters, _count_neighbors, _Selector
-from fsasl_lib.baselines._common import (
-    centred,
-    check_dense_size,
-    count_components,
-)
+from fsasl_lib.base import _count_clusters, _count_components, _count_neighbors, _Selector
+from fsasl_lib.baselines._common import centred, check_dense_size
 from fsasl_lib.baselines._eigenmap import eigenmap
 from fsasl_lib.baselines._lasso_path import follow_lasso_path
-
-_MOST_GRAM_ROWS = 2000  # up to here, all of X'X is cheaper than its rows one at a time
 
 
 class MCFS(_Selector):
@@ -81,16 +76,19 @@ class MCFS(_Selector):
     def _score_features(self, X: Array, n_selected: int) -> Array:
         n, d = X.shape
         c = max(_count_clusters(self.n_clusters, n) - 1, 1)
-        c = count_components(self.n_components, c, n - 1, X)
+        c = _count_components(self.n_components, n, d, default=c, most=n - 1)
         k, m = _count_neighbors(self.n_neighbors, n), min(n_selected, n - 1)
         check_dense_size("MCFS", X, m)
         X = centred(X, self.standardize)
-        self.embedding_ = eigenmap(heat_graph(X, k, self.width), X, c)
+        graph = heat_graph(X, k, self.width)
+        self.embedding_ = eigenmap(graph, X, c)
+        self._warn_if_fragmented(graph, c + 1)
 
         gram = X.T @ X if d <= _MOST_GRAM_ROWS else None
         gram_row = cache(lambda j: X[:, j] @ X if gram is None else gram[j])
-        paths = [follow_lasso_path(gram_row, Xy, m) for Xy in self.embedding_.T @ X]
-        W, nearness = (np.column_stack(part) for part in zip(*paths, strict=True))
+        W, nearness = np.empty((d, c)), np.empty((d, c))
+        for column, Xy in enumerate(self.embedding_.T @ X):
+            W[:, column], nearness[:, column] = follow_lasso_path(gram_row, Xy, m)
         W /= np.maximum(np.linalg.norm(W, axis=0), np.finfo(float).tiny)
         self.projection_ = self._all_columns(W, 0)
         # Rounded, so that the features on the point of entering tie and keep their order.

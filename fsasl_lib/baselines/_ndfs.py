@@ -117,6 +117,7 @@ class NDFS(_Selector):
         A = normalized_graph(graph)
         constant = np.full(n, graph.sum() ** -0.5)
         directions = normalize(np.column_stack([constant, eigenmap(graph, X, c - 1)]))
+        self._warn_if_fragmented(graph, c)
         clusters = kmeans_indicators(directions, c, rng)
         fit = first_regression(table, clusters - clusters.mean(axis=0), beta, n_selected)
         # A multiplicative update cannot move an entry away from zero, so none starts there.

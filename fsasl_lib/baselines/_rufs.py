@@ -10,7 +10,7 @@ from fsasl_lib._table import Table
 from fsasl_lib._threads import own_threads
 from fsasl_lib._types import Array, Seed
 from fsasl_lib.base import _count_clusters, _count_neighbors, _Selector
-from fsasl_lib.baselines._neighborhoods import map_neighborhoods, warn_if_fragmented
+from fsasl_lib.baselines._neighborhoods import map_neighborhoods
 from fsasl_lib.baselines._pseudo_labels import (
     first_regression,
     has_settled,
@@ -139,7 +139,7 @@ class RUFS(_Selector):
             self.neighbors_ = graph_predictions(heat_graph(X, k))
         else:
             self.neighbors_ = kernel_predictions(X, k)
-        warn_if_fragmented(self.neighbors_, c)
+        self._warn_if_fragmented(self.neighbors_, c)
         errors = sparse.eye_array(n, format="csr") - self.neighbors_
         problem = Clustering(X - X.min(axis=0), errors, alpha, nu)
         F = np.linalg.solve(G.T @ G, G.T @ problem.X)

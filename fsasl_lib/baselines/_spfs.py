@@ -1,19 +1,16 @@
 """Similarity-preserving feature selection: features that rebuild a Gaussian kernel."""
 
 import numpy as np
-from scipy import linalg
-from scipy.sparse.linalg import eigsh
 from sklearn.metrics.pairwise import euclidean_distances
 
 from fsasl_lib._checks import check_choice, check_number
 from fsasl_lib._threads import own_threads
 from fsasl_lib._types import Array
 from fsasl_lib.base import _count_clusters, _Selector
-from fsasl_lib.baselines._common import centred, check_dense_size
+from fsasl_lib.baselines._common import centred, check_dense_size, top_eigenvectors
 from fsasl_lib.regression import l21_regression
 
 _FEWEST_GREEDY_STEPS = 300  # so that the ranking is of use well past the cut
-_MOST_DENSE_ROWS = 200
 _GAP = 1e-7  # columns that all but repeat each other can put a smaller gap out of reach
 
 
@@ -121,12 +118,7 @@ def _greedy_gains(X: Array, K: Array, n_steps: int) -> Array:
 
 def _factor(K: Array, c: int) -> Array:
     """Centre K in place, as the columns are, and return the Y whose YY' is nearest to it."""
-    n = len(K)
     K -= K.mean(axis=0)
     K -= K.mean(axis=1, keepdims=True)
-    if n <= max(_MOST_DENSE_ROWS, 4 * c):
-        values, vectors = linalg.eigh(K, subset_by_index=(n - c, n - 1))
-    else:
-        start = np.random.default_rng(0).standard_normal(n)
-        values, vectors = eigsh(K, c, which="LA", v0=start, tol=1e-10)
+    values, vectors = top_eigenvectors(K, c)
     return vectors * np.sqrt(np.maximum(values, 0))

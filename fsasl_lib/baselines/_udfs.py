@@ -10,8 +10,8 @@ from fsasl_lib._checks import check_count, check_number
 from fsasl_lib._graphs import nearest_neighbors
 from fsasl_lib._threads import own_threads
 from fsasl_lib._types import Array
-from fsasl_lib.base import _count_clusters, _count_neighbors, _Selector
-from fsasl_lib.baselines._common import centred, check_dense_size, count_components
+from fsasl_lib.base import _count_clusters, _count_components, _count_neighbors, _Selector
+from fsasl_lib.baselines._common import centred, check_dense_size
 from fsasl_lib.baselines._neighborhoods import map_neighborhoods
 from fsasl_lib.baselines._quadratic_form import QuadraticForm
 
@@ -94,7 +94,8 @@ class UDFS(_Selector):
     @own_threads()
     def _score_features(self, X: Array, n_selected: int) -> Array:
         n, d = X.shape
-        c = count_components(self.n_components, _count_clusters(self.n_clusters, n), min(n, d), X)
+        c = _count_clusters(self.n_clusters, n)
+        c = _count_components(self.n_components, n, d, default=c, most=min(n, d))
         k = _count_neighbors(self.n_neighbors, n)
         for name, weight in (("gamma", self.gamma), ("ridge", self.ridge)):
             if weight is not None:

@@ -54,8 +54,9 @@ def test_path_is_optimal_despite_ties_and_dependent_columns():
 
 def test_a_stalled_path_warns(reference, monkeypatch):
     monkeypatch.setattr(_lasso_path, "_MOST_KNOTS_PER_FEATURE", 0)
-    with pytest.warns(ConvergenceWarning, match="stalled"):
+    with pytest.warns(ConvergenceWarning, match="stalled") as caught:
         MCFS().fit(reference["X"])
+    assert caught[0].filename == __file__
 
 
 def test_wide_tables_take_the_same_path(reference, monkeypatch):
@@ -95,3 +96,10 @@ def test_too_many_pieces_warn_once_and_do_not_depend_on_row_order():
             scores.append(MCFS(3, n_clusters=2, standardize=False).fit(table).scores_)
         assert len(caught) == 1
     assert_allclose(*scores, atol=1e-6)
+
+
+def test_the_advice_names_n_components_where_that_overrides_n_clusters():
+    X = blobs(48, 4, 100)
+    with pytest.warns(UserWarning, match="Raise n_components to 3"):
+        MCFS(3, n_clusters=4, n_components=1, standardize=False).fit(X)
+    MCFS(3, n_clusters=4, n_components=3, standardize=False).fit(X)
