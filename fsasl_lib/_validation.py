@@ -1,18 +1,20 @@
-"""Check a user's table, and say which column is at fault."""
+"""Check a user's table and labels, and say what is at fault."""
 
 from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator
+from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.validation import validate_data
 
 from fsasl_lib._types import Array, Matrix
 
 # These are left as they are, so that a memory-mapped table is not read into memory.
-_NUMBER_TYPES = [np.dtype(code) for code in "dfebBhHiIlLqQ"]
+_NUMBER_TYPES = [np.dtype(code) for code in "dfebBhHiIlLqQ?"]
 _LARGEST = 1e60  # so that products of squares neither overflow nor vanish
 _FILL_GAPS = "Fill the gaps, as SimpleImputer does, or drop those rows."
 
@@ -58,6 +60,14 @@ def validate_table(
 def varies(low: Array, high: Array) -> Array:
     """Tell which ranges are real. Values that differ as 0.1 + 0.2 and 0.3 do are one value."""
     return high - low > 4 * np.finfo(float).eps * np.maximum(np.abs(low), np.abs(high))
+
+
+def encode_labels(labels: ArrayLike) -> tuple[Array, Array]:
+    """Return the distinct labels, of any type, and each sample's place among them."""
+    if n_missing := np.count_nonzero(pd.isna(np.asarray(labels, dtype=object))):
+        raise ValueError(f"The labels are NaN or None for {n_missing} samples. Drop those samples.")
+    checked = check_array(labels, dtype=None, ensure_2d=False, input_name="labels")
+    return np.unique(column_or_1d(checked), return_inverse=True)
 
 
 def _name(X: Any, column: int) -> str:

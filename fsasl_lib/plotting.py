@@ -1,6 +1,5 @@
 """Pictures of a fitted selector. Each function draws on one axes and returns it."""
 
-from numbers import Integral
 from typing import Any, Literal
 
 import matplotlib.pyplot as plt
@@ -12,10 +11,11 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.cluster import KMeans
-from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from fsasl_lib import FSASL
+from fsasl_lib._checks import check_choice, check_count
+from fsasl_lib._validation import encode_labels
+from fsasl_lib.fsasl import FSASL
 
 __all__ = ["plot_convergence", "plot_graph", "plot_pixels", "plot_scores"]
 
@@ -54,7 +54,7 @@ def plot_scores(selector: Any, *, top: int | None = None, ax: Axes | None = None
     """
     scores = np.asarray(_fitted(selector, "scores_"), dtype=float)
     if top is not None:
-        check_scalar(top, "top", Integral, min_val=1)
+        check_count("top", top)
     order = np.argsort(getattr(selector, "ranking_", -scores), kind="stable")[:top]
     heights = np.where(np.isfinite(scores), scores, np.nan)[order]
     selected = selector.get_support()[order]
@@ -164,16 +164,19 @@ def plot_graph(
     -------
     Axes
     """
-    if structure not in _GRAPHS:
-        raise ValueError(f"structure must be 'local' or 'global', not {structure!r}.")
+    check_choice("structure", structure, tuple(_GRAPHS))
     if (graph := _fitted(selector, _GRAPHS[structure])) is None:
-        raise ValueError(f"This fit has no {structure} structure. Refit with structure='both'.")
+        # The first pass learns only P, so a fit that made no other has no S.
+        remedy = (
+            "max_iter above 1" if selector.structure in ("both", structure) else "structure='both'"
+        )
+        raise ValueError(f"This fit has no {structure} structure. Refit with {remedy}.")
     edges = abs(sparse.coo_array(graph))
     n = edges.shape[0]
     if labels is not None and np.shape(labels) != (n,):
         raise ValueError(f"labels has shape {np.shape(labels)}, but the graph has {n} samples.")
-    key = _embedding_clusters(selector) if labels is None else np.asarray(labels)
-    names, codes, sizes = np.unique(key, return_inverse=True, return_counts=True)
+    names, codes = encode_labels(_embedding_clusters(selector) if labels is None else labels)
+    sizes = np.bincount(codes)
 
     position = np.argsort(np.argsort(codes, kind="stable"))
     blocks, _, _ = np.histogram2d(
@@ -218,8 +221,7 @@ def plot_convergence(
     -------
     Axes
     """
-    if quantity not in _QUANTITIES:
-        raise ValueError(f"quantity must be one of {list(_QUANTITIES)}, not {quantity!r}.")
+    check_choice("quantity", quantity, tuple(_QUANTITIES))
     values = [getattr(record, quantity) for record in _fitted(selector, "history_")]
     passes = np.arange(1, len(values) + 1)
 

@@ -283,6 +283,7 @@ def test_progress_shows_only_when_asked(capsys):
         ({"datasets": [DATA, DATA]}, "own name"),
         ({"feature_counts": [9]}, r"8 features.*9"),
         ({"feature_counts": [0]}, "feature count"),
+        ({"feature_counts": 5}, r"feature_counts.*\[5\]"),
         ({"n_runs": 0}, "n_runs"),
     ],
 )

@@ -29,6 +29,12 @@ def test_dataset_takes_a_dataframe_and_text_labels():
         data.name = "other"
 
 
+@pytest.mark.parametrize("gap", [None, np.nan, pd.NA])
+def test_dataset_refuses_missing_labels(gap):
+    with pytest.raises(ValueError, match="NaN or None for 2 samples"):
+        Dataset("mine", X, ["a", "a", gap, "b", "b", gap])
+
+
 def test_dataset_refuses_too_few_labels():
     with pytest.raises(ValueError, match=r"6, 5"):
         Dataset("mine", X, CLASSES[:5])
@@ -114,7 +120,9 @@ def test_the_table_is_never_copied(kind):
         {"n_clusters": 1},
         {"n_samples": 2},
         {"n_noise": -1},
+        {"n_noise": 0, "n_informative": 0},
         {"separation": -1},
+        {"separation": np.nan},
         {"noise_correlation": 1.5},
     ],
 )

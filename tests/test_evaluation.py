@@ -43,6 +43,8 @@ def test_labels_may_be_text_but_not_missing_or_mismatched(metric):
         metric([0, 0, 1], [0])
     with pytest.raises(ValueError, match="NaN"):
         metric([0, np.nan], [0, 1])
+    with pytest.raises(ValueError, match="None"):
+        metric(["cat", None], [0, 1])
     with pytest.raises(ValueError, match="0 sample"):
         metric([], [])
 

@@ -129,7 +129,8 @@ def test_without_axes_each_plot_has_a_new_figure(fitted):
 
 
 def test_bad_requests_are_explained_and_open_no_figure(fitted):
-    local_only = copy(fitted)
+    one_pass = FSASL(n_clusters=3, max_iter=1).fit(DATA.X)
+    local_only = copy(fitted).set_params(structure="local")
     local_only.representation_ = None
     figures = plt.get_fignums()
     for error, message, request in [
@@ -141,7 +142,9 @@ def test_bad_requests_are_explained_and_open_no_figure(fitted):
         (ValueError, "background", lambda: plot_pixels(fitted, (3, 4), background=np.eye(5))),
         (ValueError, "60 samples", lambda: plot_graph(fitted, labels=[0, 1])),
         (ValueError, "'both'", lambda: plot_graph(fitted, structure="both")),
-        (ValueError, "no global", lambda: plot_graph(local_only, structure="global")),
+        (ValueError, "no global.*'both'", lambda: plot_graph(local_only, structure="global")),
+        (ValueError, "no global.*max_iter", lambda: plot_graph(one_pass, structure="global")),
+        (ValueError, "None", lambda: plot_graph(fitted, labels=["a", None] * 30)),
         (ValueError, "quantity", lambda: plot_convergence(fitted, quantity="loss")),
     ]:
         with pytest.raises(error, match=message):

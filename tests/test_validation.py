@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
+from fsasl_lib._validation import validate_table
 from fsasl_lib.baselines import MaxVariance
 
 TABLE = pd.DataFrame({"a": [0.0, 1, 2, 9], "b": [3.0, 1, 4, 1]})
@@ -74,3 +75,9 @@ def test_refusals(X, message):
 def test_names_of_mixed_types_get_a_remedy():
     with pytest.raises(TypeError, match=r"astype\(str\)"):
         MaxVariance().fit(TABLE.set_axis(["a", 1], axis=1))
+
+
+@pytest.mark.parametrize("dtype", [bool, np.uint8, np.float32])
+def test_checking_does_not_copy_a_table(dtype):
+    X = np.eye(3, dtype=dtype)
+    assert np.shares_memory(validate_table(MaxVariance(), X, accept_sparse=False)[0], X)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from sklearn.utils import check_X_y
 
+from fsasl_lib._validation import encode_labels
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -31,6 +33,7 @@ class Dataset:
     informative: np.ndarray | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
+        encode_labels(self.y)  # refuses missing labels, which check_X_y lets by if they are None
         X, y = check_X_y(self.X, self.y, dtype=np.float64)
         object.__setattr__(self, "X", X)
         object.__setattr__(self, "y", y)

@@ -1,11 +1,12 @@
 """Synthetic clusters hidden among noise, for which the right selection is known."""
 
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Literal
 
 import numpy as np
 from sklearn.utils import check_scalar
 
+from fsasl_lib._checks import check_choice, check_number
 from fsasl_lib.datasets._dataset import Dataset
 
 _KINDS = ("gaussian", "heavy_tailed", "curved")
@@ -58,13 +59,14 @@ def make_planted(
     check_scalar(n_samples, "n_samples", Integral)
     check_scalar(n_informative, "n_informative", Integral, min_val=0)
     check_scalar(n_noise, "n_noise", Integral, min_val=0)
-    check_scalar(separation, "separation", Real, min_val=0)
+    check_number("separation", separation, allow_zero=True)
+    check_choice("kind", kind, _KINDS)
+    if n_informative + n_noise == 0:
+        raise ValueError("n_informative and n_noise are both 0, which leaves no column.")
     if n_samples < n_clusters:
         raise ValueError(f"n_samples={n_samples} is too few for n_clusters={n_clusters}.")
     if not 0 <= noise_correlation <= 1:
         raise ValueError(f"noise_correlation must lie in [0, 1], not {noise_correlation}.")
-    if kind not in _KINDS:
-        raise ValueError(f"kind must be one of {_KINDS}, not {kind!r}.")
 
     rng = np.random.default_rng(random_state)
     n_features = n_informative + n_noise

@@ -3,7 +3,6 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral
 from pathlib import Path
 from pickle import PicklingError
 from typing import Any
@@ -11,9 +10,9 @@ from typing import Any
 import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.base import clone
-from sklearn.utils import check_scalar
 from tqdm import tqdm
 
+from fsasl_lib._checks import check_count
 from fsasl_lib.datasets import Dataset
 from fsasl_lib.evaluation import _cache
 from fsasl_lib.evaluation._cell import Cell, run_cell
@@ -70,10 +69,10 @@ def compare(
     """
     if not isinstance(selectors, Mapping):
         raise TypeError('selectors must map names to selectors, as in {"FSASL": FSASL()}.')
-    check_scalar(n_runs, "n_runs", Integral, min_val=1)
-    counts = sorted(
-        {int(check_scalar(m, "each feature count", Integral, min_val=1)) for m in feature_counts}
-    )
+    n_runs = check_count("n_runs", n_runs)
+    if not isinstance(feature_counts, Iterable):
+        raise TypeError(f"feature_counts must be a list of counts, as in [{feature_counts}].")
+    counts = sorted({check_count("each feature count", m) for m in feature_counts})
     jobs = {
         (dataset.name, method): (_prepare(selector, dataset), dataset, _within(counts, dataset))
         for dataset in _check_datasets(datasets)

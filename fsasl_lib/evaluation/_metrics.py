@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cache
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,8 +9,11 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import entr
 from sklearn import config_context
 from sklearn.cluster import KMeans
-from sklearn.utils import check_array, check_consistent_length, check_scalar, column_or_1d
+from sklearn.utils import check_array, check_consistent_length
 from threadpoolctl import ThreadpoolController
+
+from fsasl_lib._checks import check_count
+from fsasl_lib._validation import encode_labels
 
 _thread_pools = cache(ThreadpoolController)  # finding the pools takes longer than a k-means run
 
@@ -48,7 +50,7 @@ def clustering_accuracy(y_true: ArrayLike, y_pred: ArrayLike) -> float:
     float
         From 0 to 1.
     """
-    return _accuracy(_contingency(_codes(y_true), _codes(y_pred)))
+    return _accuracy(_contingency(encode_labels(y_true)[1], encode_labels(y_pred)[1]))
 
 
 def normalized_mutual_information(y_true: ArrayLike, y_pred: ArrayLike) -> float:
@@ -67,7 +69,7 @@ def normalized_mutual_information(y_true: ArrayLike, y_pred: ArrayLike) -> float
     float
         From 0 to 1. A single group scores 1 against a single group, and 0 against any other.
     """
-    return _nmi(_contingency(_codes(y_true), _codes(y_pred)))
+    return _nmi(_contingency(encode_labels(y_true)[1], encode_labels(y_pred)[1]))
 
 
 def kmeans_scores(X: ArrayLike, y: ArrayLike, *, n_runs: int = 20) -> KMeansScores:
@@ -90,9 +92,9 @@ def kmeans_scores(X: ArrayLike, y: ArrayLike, *, n_runs: int = 20) -> KMeansScor
     KMeansScores
         The mean and spread of the accuracy and of the normalised mutual information.
     """
-    check_scalar(n_runs, "n_runs", Integral, min_val=1)
+    check_count("n_runs", n_runs)
     X = check_array(X, accept_sparse="csr", dtype=np.float64, order="C", input_name="X")
-    classes = _codes(y)
+    classes = encode_labels(y)[1]
     check_consistent_length(X, classes)
 
     kmeans = KMeans(classes.max() + 1, init="random", n_init=1)
@@ -105,12 +107,6 @@ def kmeans_scores(X: ArrayLike, y: ArrayLike, *, n_runs: int = 20) -> KMeansScor
     accuracy = np.array([_accuracy(table) for table in tables])
     nmi = np.array([_nmi(table) for table in tables])
     return KMeansScores(*map(float, (accuracy.mean(), accuracy.std(), nmi.mean(), nmi.std())))
-
-
-def _codes(labels: ArrayLike) -> np.ndarray:
-    """Replace labels of any type by 0, 1, 2..."""
-    checked = check_array(labels, dtype=None, ensure_2d=False, input_name="labels")
-    return np.unique(column_or_1d(checked), return_inverse=True)[1]
 
 
 def _contingency(classes: np.ndarray, clusters: np.ndarray) -> np.ndarray:

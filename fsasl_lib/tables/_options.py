@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from numbers import Integral
 
 BYTES_PER_CELL = 8
 
@@ -31,6 +32,12 @@ class Options:
             # In pandas header=0 means "has a header", so 0 must not pass for False.
             if not isinstance(getattr(self, name), bool | None):
                 raise TypeError(f"{name} must be True, False or None.")
+        sheets = () if self.sheet is None else (self.sheet,)
+        keys = {"labels": self.labels, "skip_columns": self.skip_columns, "sheet": sheets}
+        for name, given in keys.items():
+            # As a position, True would quietly mean the second column.
+            if any(isinstance(key, bool) or not isinstance(key, str | Integral) for key in given):
+                raise TypeError(f"{name} takes names or positions from 0, not {listed(given)}.")
         for name in ("separator", "decimal", "thousands"):
             mark = getattr(self, name)
             if mark is not None and (len(mark) != 1 or mark.isalnum() or mark in '"\r\n'):

@@ -160,6 +160,13 @@ def test_the_pandas_spelling_of_header_is_not_taken_for_false(read):
         read(CLEAN, header=0)
 
 
+@pytest.mark.parametrize("option", ["labels", "skip_columns", "sheet"])
+@pytest.mark.parametrize("key", [True, 1.5])
+def test_only_whole_numbers_pass_for_positions(read, option, key):
+    with pytest.raises(TypeError, match=f"{option} takes names or positions"):
+        read(CLEAN, **{option: key})
+
+
 def test_endings(read, tmp_path):
     tabs = CLEAN.replace(",", "\t").encode()
     pd.testing.assert_frame_equal(read(tabs, "t.v2.TSV"), EXPECTED)
