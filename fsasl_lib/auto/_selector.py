@@ -123,7 +123,7 @@ class AutoFSASL(_Selector):
         rows = np.random.default_rng(rng.randint(2**31))
         block = self._read_block(X, min(n, self.block_size), rows)
         n_components, neighbors, signal_share = self._survey(block, rng)
-        candidates = list_candidates(*block.shape, n_selected, signal_share)
+        candidates = list_candidates(len(block), block.shape[1], n_selected, signal_share)
         seed = rng.randint(2**31)
 
         total = len(candidates) + self.n_resamples
@@ -136,11 +136,11 @@ class AutoFSASL(_Selector):
 
             size = min(max(round(_RESAMPLED_SHARE * n), 2), self.block_size)
             settings = [candidates[voter] for voter in np.resize(voters, self.n_resamples)]
-            jobs = (
+            refit_jobs = (
                 partial(fit_candidate, self._read_block(X, size, rows), each, n_components, seed)
                 for each in settings
             )
-            refits = np.array(self._run(jobs, bar))
+            refits = np.array(self._run(refit_jobs, bar))
 
         self.candidates_ = pd.DataFrame([asdict(candidates[index]) for index in order]).assign(
             criterion=criteria[order], voted=np.isin(order, voters)
