@@ -3,6 +3,22 @@
 import math
 from numbers import Integral, Real
 
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_array
+
+from fsasl_lib._types import Array
+
+
+def check_matrix(name: str, value: ArrayLike, min_rows: int = 1) -> Array:
+    """Return a dense, finite matrix of floats, or raise scikit-learn's error."""
+    # The loop's own arrays skip the full check, which is slow beside one step on a small table.
+    if type(value) is np.ndarray and value.dtype == np.float64 and value.ndim == 2:
+        has_entries = value.size > 0 and len(value) >= min_rows
+        if has_entries and np.isfinite(value).all():
+            return value
+    return check_array(value, dtype=np.float64, ensure_min_samples=min_rows, input_name=name)
+
 
 def check_count(name: str, value: object, *, at_most: int | None = None, because: str = "") -> int:
     """Return a positive whole number, or raise an error that names it and its limit."""

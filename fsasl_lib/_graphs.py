@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
-from sklearn.utils.extmath import row_norms, safe_sparse_dot
+from sklearn.utils.extmath import row_norms
 
 from fsasl_lib._checks import check_number
 from fsasl_lib._threads import Result, kernel, map_chunks
@@ -87,7 +87,8 @@ def _map_distances(X: Matrix, reduce: Callable[[Array, int], Result]) -> list[Re
     norms = row_norms(X, squared=True)
 
     def work(rows: slice) -> Result:
-        block = np.ascontiguousarray(safe_sparse_dot(X[rows], transposed, dense_output=True))
+        products = X[rows] @ transposed
+        block = np.ascontiguousarray(products.toarray() if sparse.issparse(products) else products)
         _products_to_distances(block, norms, rows.start)
         return reduce(block, rows.start)
 

@@ -10,7 +10,7 @@ from fsasl_lib._threads import map_chunks
 from fsasl_lib._types import Array, Matrix
 
 _MOST_GRAM_ROWS = 2000  # beyond this, Lanczos is quicker than forming X'X or XX'
-_CHUNK_ENTRIES = 2**17
+_CHUNK_ENTRIES = 2**16
 
 
 class Table:

@@ -10,7 +10,7 @@ from scipy import linalg, sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, check_random_state
 
-from fsasl_lib._checks import check_count, check_number, check_shape
+from fsasl_lib._checks import check_count, check_matrix, check_number, check_shape
 from fsasl_lib._graphs import diagonal, laplacian
 from fsasl_lib._panels import PANEL
 from fsasl_lib._subspace import StructureMatrix, filtered_subspace_iteration
@@ -99,7 +99,7 @@ def spectral_embedding(
     # Spare vectors widen the gap that sets the speed. Pairs of panels share two cores evenly.
     panels = math.ceil((c + 3) / PANEL)
     width = PANEL * (panels + panels % 2 if panels > 1 else 1)
-    start = np.empty((n, 0)) if initial is None else check_array(initial, input_name="initial")
+    start = np.empty((n, 0)) if initial is None else check_matrix("initial", initial)
     check_shape("initial", start.shape, (n, start.shape[1]))
 
     if n <= max(_MOST_DENSE_ROWS, 4 * width):
@@ -114,7 +114,7 @@ def spectral_embedding(
         if residual > tol:
             warnings.warn(
                 f"The embedding stopped at a residual of {residual:.1e} after "
-                f"max_iter={max_iter} products. Raise max_iter, or use more neighbours.",
+                f"max_iter={max_iter} products. More neighbours should help.",
                 ConvergenceWarning,
                 stacklevel=3,
             )

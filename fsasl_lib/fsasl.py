@@ -4,7 +4,6 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from tqdm import tqdm
@@ -14,7 +13,7 @@ from fsasl_lib._loop import Loop
 from fsasl_lib._table import centre_and_scale
 from fsasl_lib._threads import own_threads
 from fsasl_lib._types import Array, Matrix, Seed
-from fsasl_lib.base import _count_clusters, _count_neighbors, _Selector
+from fsasl_lib.base import _count_clusters, _count_components, _count_neighbors, _Selector
 
 __all__ = ["FSASL"]
 
@@ -201,8 +200,8 @@ class FSASL(_Selector):
         self.representation_ = loop.S
         self.neighbors_ = None if self.structure == "global" else loop.P
         self.embedding_, self.gamma_ = loop.embedding.Y, loop.regression.gamma
-        if self.neighbors_ is not None:
-            _warn_if_fragmented(self.neighbors_, c, k, table.d)
+        if self.neighbors_ is not None and c < table.d:  # with c = d, W spans every feature
+            self._warn_if_fragmented(self.neighbors_, c + 1)
         return loop.regression.scores
 
     def _check_settings(self, n: int, d: int) -> tuple[int, int]:
@@ -217,13 +216,10 @@ class FSASL(_Selector):
         check_choice("init", self.init, ("pca", "graph"))
         check_choice("standardize", self.standardize, (True, False))
         check_choice("average_distances", self.average_distances, (True, False))
-        n_clusters, most = _count_clusters(self.n_clusters, n), min(d, n - 1)
-        c = min(max(n_clusters - 1, 2), most) if self.n_components is None else self.n_components
-        because = f"X has n_samples={n} and {d} features that vary"
-        c = check_count("n_components", c, at_most=most, because=because)
+        default = max(_count_clusters(self.n_clusters, n) - 1, 2)
+        c = _count_components(self.n_components, n, d, default, most=min(d, n - 1))
         # It takes about log n neighbours each to keep n scattered points connected.
-        k = min(max(round(np.log(n)), 5), n - 1) if self.n_neighbors is None else self.n_neighbors
-        return c, _count_neighbors(k, n)
+        return c, _count_neighbors(self.n_neighbors, n, default=max(round(np.log(n)), 5))
 
     def _run(self, loop: Loop) -> list[_Pass]:
         """Make passes until the selection settles, and return a record of each."""
@@ -252,15 +248,3 @@ class FSASL(_Selector):
                 stacklevel=5,
             )
         return history
-
-
-def _warn_if_fragmented(P: Matrix, c: int, k: int, d: int) -> None:
-    n_pieces = connected_components(P, directed=False, return_labels=False)
-    if c + 1 < n_pieces and c < d:  # with c = d, W already spans every feature
-        advice = f"n_clusters to {n_pieces} (or n_components to {min(n_pieces - 1, d)}), or "
-        warnings.warn(
-            f"The neighbour graph falls into {n_pieces} separate pieces, but {c} components can "
-            f"tell only {c + 1} apart, so the selection may describe only some of them. "
-            f"Raise {advice}n_neighbors above {k}.",
-            stacklevel=5,
-        )

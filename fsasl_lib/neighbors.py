@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.utils import check_array
 
-from fsasl_lib._checks import check_count, check_scale, check_shape
+from fsasl_lib._checks import check_count, check_matrix, check_scale, check_shape
 from fsasl_lib._graphs import nearest_neighbors, neighbor_matrix
 from fsasl_lib._types import Array
 
@@ -61,7 +60,7 @@ def probabilistic_neighbors(
     -------
     Neighbors
     """
-    points = check_array(Z, dtype=np.float64, ensure_min_samples=2, input_name="Z")
+    points = check_matrix("Z", Z, min_rows=2)
     check_scale("Z", np.abs(points).max())
     n = len(points)
     k = check_count("n_neighbors", n_neighbors, at_most=n - 1, because=f"Z has {n} rows")

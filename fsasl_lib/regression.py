@@ -74,7 +74,7 @@ def l21_regression(
     X : array-like or sparse array of shape (n, d)
     Y : array-like of shape (n, c)
     gamma : float, optional
-        The penalty as a ratio of gamma_max. Give either this or ``n_nonzero``.
+        The penalty as a ratio of gamma_max, up to 1. Give either this or ``n_nonzero``.
     n_nonzero : int, optional
         Lower gamma in steps of 10% until at least this many rows are non-zero, or until it is
         about 0.001.
@@ -103,10 +103,12 @@ def l21_regression(
         raise ValueError("Give either gamma or n_nonzero.")
     table = Table(sparse.csr_array(data.T) if sparse.issparse(data) else data.T)
     tol, max_iter = check_number("tol", tol), check_count("max_iter", max_iter)
+    if gamma is not None and check_number("gamma", gamma) > 1:
+        raise ValueError(f"gamma is a ratio of gamma_max, so it is at most 1, not {gamma!r}.")
     with own_threads():
         path = _Path(table, targets, start, tol, max_iter)
         if gamma is not None:
-            return path.solve(check_number("gamma", gamma))
+            return path.solve(gamma)
         return path.hold(
             check_count("n_nonzero", n_nonzero, at_most=d, because=f"X has {d} columns")
         )
@@ -182,7 +184,8 @@ class _Path:
         support = self.W.any(axis=1)
         priority = np.where(support, np.inf, np.linalg.norm(self.XR, axis=1))
         priority[self.is_copy] = -1
-        size = min(int(1.5 * support.sum()) + 20, np.sum(~self.is_copy))
+        # A multiple of 16 spares the vectorised sweeps a slow remainder.
+        size = min(16 * (int(1.25 * support.sum()) // 16 + 1), np.sum(~self.is_copy))
         working = np.sort(np.argpartition(-priority, size - 1)[:size])
         gram = self.X.gram_of(working)
         # Copies of a column could split its weight in any way. The first one takes it all.

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import assert_all_finite, check_array
+from sklearn.utils import assert_all_finite
 
 from fsasl_lib import _cholesky as cholesky
-from fsasl_lib._checks import check_count, check_number, check_scale, check_shape
+from fsasl_lib._checks import check_count, check_matrix, check_number, check_scale, check_shape
 from fsasl_lib._threads import kernel, map_chunks
 from fsasl_lib._types import Array, Matrix
 
@@ -77,7 +77,7 @@ def sparse_representation(
     -------
     Representation
     """
-    points = check_array(Z, dtype=np.float64, ensure_min_samples=2, input_name="Z")
+    points = check_matrix("Z", Z, min_rows=2)
     check_scale("Z", np.abs(points).max())
     n, c = points.shape
     alpha, tol = check_number("alpha", alpha, below=1), check_number("tol", tol)
@@ -104,7 +104,7 @@ def sparse_representation(
     if violation > (tol if n_iter == max_iter else max(tol, 1e-5)):
         warnings.warn(
             f"The sparse representation stopped {violation:.1e} from optimal after "
-            f"{n_iter:.0f} steps (max_iter={max_iter}). Raise max_iter or alpha.",
+            f"{n_iter:.0f} steps (max_iter={max_iter}). A larger alpha should help.",
             ConvergenceWarning,
             stacklevel=2,
         )

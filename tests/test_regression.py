@@ -101,8 +101,7 @@ def test_columns_that_are_nearly_alike(kind):
 def test_gamma_max_is_where_the_first_row_enters():
     X, Y = problem()
     assert support(l21_regression(X, Y, gamma=0.999)) == [norm(X.T @ Y, axis=1).argmax()]
-    for gamma in (1, 5):
-        assert not l21_regression(X, Y, gamma=gamma, initial=np.ones((15, 3))).W.any()
+    assert not l21_regression(X, Y, gamma=1, initial=np.ones((15, 3))).W.any()
 
 
 def test_scores_rank_zero_rows_by_nearness_to_entering():
@@ -119,7 +118,8 @@ def test_n_nonzero_stops_at_the_first_step_with_enough_rows(count):
     X, Y = problem()
     result = l21_regression(X, Y, n_nonzero=count)
     ratio = result.gamma / result.gamma_max
-    assert len(support(result)) >= count > len(support(l21_regression(X, Y, gamma=ratio / 0.8999)))
+    sparser = l21_regression(X, Y, gamma=min(ratio / 0.8999, 1))
+    assert len(support(result)) >= count > len(support(sparser))
     assert_allclose(result.W, l21_regression(X, Y, gamma=ratio).W, atol=1e-5)
 
 
@@ -176,6 +176,7 @@ def test_stopping_early_warns_and_reports_the_true_gap():
         ({"n_nonzero": 3}, "either gamma or n_nonzero"),
         ({"gamma": None, "n_nonzero": 16}, "n_nonzero=16.*15 columns"),
         ({"gamma": 0}, "gamma"),
+        ({"gamma": 5}, "ratio of gamma_max, so it is at most 1"),
         ({"tol": 0}, "tol"),
         ({"max_iter": 0}, "max_iter"),
         ({"X": np.full((40, 15), np.nan)}, "NaN"),
