@@ -2,13 +2,13 @@
 r"""
 # 6. A map of the field: seven other ways to choose features
 
-The FSASL paper compares its method with seven others. Their names are a thicket, but all follow one plan: **describe the samples by some structure, then keep the features that best agree with it.** They differ in their answers to three questions.
+Here are seven of the methods with which FSASL's authors compare it. Their names are a thicket, but all follow one plan: **describe the samples by some structure, then keep the features that best agree with it.** They differ in their answers to three questions.
 
 1. *Which structure?* Who is near whom (local), or how all the samples relate (global)?
 2. *Are features judged alone or together?* Judged alone, ten copies of a good feature are ten good features.
 3. *Does the structure adapt?* It is first computed from all the features, noise included. Is it ever computed again?
 
-By the end you will be able to place each method by those answers, write five of them in a few lines, say how each one fails, and show what separates FSASL from LLCFS, the one rival that also relearns its neighbours. You need the Laplacian of [chapter 2](02_probabilistic_neighbors.ipynb), the eigenproblems of [chapter 3](03_eigenproblem_reduction.ipynb) and the $\ell_{2,1}$ penalty of [chapter 4](04_l21_regression.ipynb).
+By the end you will be able to place each method by those answers, write five of them in a few lines, name their weak points, and show what separates FSASL from LLCFS, the only one of the seven that also relearns its neighbours. You need the Lasso of [chapter 1](01_sparse_representation.ipynb), the Laplacian of [chapter 2](02_probabilistic_neighbors.ipynb), the eigenproblems of [chapter 3](03_eigenproblem_reduction.ipynb) and the $\ell_{2,1}$ penalty of [chapter 4](04_l21_regression.ipynb).
 
 | Method | Structure that it keeps | Features judged | Does the structure adapt? | Main cost |
 |---|---|---|---|---|
@@ -54,7 +54,7 @@ from fsasl_lib.evaluation import kmeans_scores
 r"""
 ## The common starting point
 
-Most of the methods begin with the **heat-kernel graph** $A$. With $d_{ij}$ the squared distance between two samples, they are joined by the weight $A_{ij} = \exp(-d_{ij} / 2t^2)$ if either is among the other's $k$ nearest. We take the width $t$ to be the mean distance. The degrees form $D = \operatorname{diag}(A\mathbf 1)$, and in this chapter $L = D - A$ is that graph's Laplacian.
+With $d_{ij}$ the squared distance between two samples, on all the features, their **similarity** is $K_{ij} = \exp(-d_{ij} / (2\sigma^2))$. We take the width $\sigma$ to be the mean distance. Several methods begin with the **heat-kernel graph** $A$, which keeps $K_{ij}$ if either sample is among the other's $k$ nearest, and is 0 elsewhere. A sample's *degree* is the sum of its row of $A$. The degrees form $D = \operatorname{diag}(A\mathbf 1)$, and in this chapter $L = D - A$ is that graph's Laplacian.
 
 Our plain versions run on every fifth digit, standardised as the library does by default.
 """
@@ -105,8 +105,8 @@ Smaller is better. Every selector in the library ranks high scores first, so it 
 # %%
 def laplacian_score(X, A):
     degrees = A.sum(axis=1)
-    F = X - degrees @ X / degrees.sum()
-    return np.sum(F * ((np.diag(degrees) - A) @ F), axis=0) / (degrees @ F**2)
+    f = X - degrees @ X / degrees.sum()  # every column at once
+    return np.sum(f * ((np.diag(degrees) - A) @ f), axis=0) / (degrees @ f**2)
 
 
 roughness = laplacian_score(X, A)
@@ -117,9 +117,9 @@ print(f"scores run from {roughness.min():.2f} to {roughness.max():.2f}")
 r"""
 ## MCFS: which features rebuild the smoothest vectors?
 
-The Laplacian score is a Rayleigh quotient. Over *all* vectors, not only the columns of $X$, it is minimised by the bottom solutions of $Ly = \theta Dy$ after the constant one (exercise 6.1). Each of those describes a different split of the samples. LapScore is content with fifty features that all describe the first split. **Multi-cluster feature selection** gives each split its own features:
+Which vector would have the best Laplacian score, if it did not have to be a column of $X$? Take the generalised eigenproblem $Ly = \theta Dy$. Its bottom solution is constant, and says nothing. The next has the best possible score (exercise 6.1), and each later one is the smoothest that does not repeat those before. Each describes a different split of the samples. LapScore is content with fifty features that all describe the first split. **Multi-cluster feature selection** gives each split its own features:
 
-1. Find the $c$ bottom eigenvectors $y$, after the constant one.
+1. Find the $c$ bottom eigenvectors $y$, after the constant one. Ten clusters need $c = 9$, as in chapter 3.
 2. For each, lower $\lambda$ in the Lasso $\min_w \frac12\|y - Xw\|^2 + \lambda\|w\|_1$ until $m$ weights are non-zero, and scale $w$ to unit length.
 3. Score a feature by its largest absolute weight. The sign of an eigenvector is arbitrary, so the absolute value is essential.
 """
@@ -131,6 +131,7 @@ def mcfs(X, A, c, m):
     Y = linalg.eigh(D - A, D, subset_by_index=(1, c))[1]  # A must be connected
     weights = []
     for y in Y.T:
+        # One row of weights for each value of lambda at which a feature enters or leaves.
         path = lars_path(X, y, method="lasso", max_iter=3 * m)[2].T
         w = next(w for w in path if np.sum(np.abs(w) > 1e-12) == m)
         weights.append(w / np.linalg.norm(w))
@@ -143,11 +144,11 @@ assert np.allclose(mcfs_scores, np.maximum(library.scores_, 0))  # it also ranks
 
 # %% [markdown]
 r"""
-This is FSASL's "embed, then regress" with a fixed graph. There is one more difference. The $c$ Lassos do not know of each other, so they cannot agree to share a feature, and the answer changes if the eigenvectors are rotated. The $\ell_{2,1}$ penalty has neither flaw.
+This is FSASL's "embed, then regress", but with a fixed graph and separate regressions. The $c$ Lassos do not know of each other, so they cannot agree to share a feature, and the answer changes if the eigenvectors are rotated. The $\ell_{2,1}$ penalty has neither flaw.
 
 ## SPFS: which features rebuild every similarity?
 
-**Similarity-preserving feature selection** keeps the whole Gaussian similarity matrix $K$, far pairs included. Scale each column to unit length. The inner products between samples on a set of chosen columns are $\sum_f ff^\top$, and we want those near $K$:
+**Similarity-preserving feature selection** keeps the whole of $K$, far pairs included; we narrow $\sigma$ to 0.4 of the mean distance, the library's default. Scale each column $f$ of $X$ to unit length. The $n \times n$ matrix of inner products between samples, on a set of chosen columns, is $\sum_f ff^\top$, and we want it near $K$:
 
 $$
 \min\ \Big\|K - \sum_{f \text{ chosen}} ff^\top\Big\|^2 .
@@ -159,18 +160,18 @@ $$
 \|E - ff^\top\|^2 = \|E\|^2 - 2 f^\top E f + 1 ,
 $$
 
-so the best next feature has the largest $f^\top E f$. Taking it lowers any other feature's $g^\top E g$ by $(f^\top g)^2$. That is how the method discourages repeats.
+so the best next feature has the largest $f^\top E f$. Taking it replaces $E$ by $E - ff^\top$, which lowers any other feature's $g^\top E g$ by $(f^\top g)^2$. That is how the method discourages repeats.
 """
 
 
 # %%
 def greedy_spfs(X, K, m):
-    F, E, chosen = X / np.linalg.norm(X, axis=0), K.copy(), []
+    X, E, chosen = X / np.linalg.norm(X, axis=0), K.copy(), []
     for _ in range(m):
-        gains = np.sum(F * (E @ F), axis=0)
+        gains = np.sum(X * (E @ X), axis=0)
         gains[chosen] = -np.inf
         chosen.append(gains.argmax())
-        E -= np.outer(F[:, chosen[-1]], F[:, chosen[-1]])
+        E -= np.outer(X[:, chosen[-1]], X[:, chosen[-1]])
     return np.array(chosen)
 
 
@@ -179,9 +180,9 @@ assert np.array_equal(spfs_order, best(SPFS(20, form="greedy").fit(pixels).score
 
 # %% [markdown]
 r"""
-SPFS also has a convex form, which is the library's default. Write the centred $K$ as nearly $YY^\top$, where $Y$ holds its top eigenvectors, each scaled by the root of its eigenvalue. If $XW$ is near $Y$, its inner products are near $K$. So minimise $\|Y - XW\|^2 + \gamma\|W\|_{2,1}$: chapter 4's problem, with another target.
+SPFS also has a convex form, which is the library's default. Centre the rows and columns of $K$, and write it as nearly $YY^\top$, where $Y$ holds its $c$ top eigenvectors, each scaled by the root of its eigenvalue. If $XW$ is near $Y$, its inner products are near $K$. So minimise $\|Y - XW\|^2 + \gamma\|W\|_{2,1}$: chapter 4's problem, with another target.
 
-Here are the 20 best pixels of the three methods so far. To put a number on how far a selection repeats itself, we take each chosen pixel's largest absolute correlation with another chosen one, and average.
+Here are the 20 best pixels of the three methods so far. To put a number on how far a selection repeats itself, its **redundancy**, we take each chosen pixel's largest absolute correlation with another chosen one, and average.
 """
 
 
@@ -202,13 +203,13 @@ plt.show()
 
 # %% [markdown]
 r"""
-The chosen pixels are orange, on the mean digit. LapScore takes solid patches, because the pixel beside a smooth pixel is smooth too. MCFS scatters its choices: once a pixel is in a regression, its neighbour has little to add. Greedy SPFS lies between them.
+The chosen pixels are orange, on the mean digit. LapScore takes clumps, because the pixel beside a smooth pixel is smooth too. MCFS scatters its choices: once a pixel is in a regression, its neighbour has little to add. Greedy SPFS lies between them.
 
 ## UDFS: which projection do local classifiers find easy?
 
-**Unsupervised discriminative feature selection** treats $Z = XW$ as unknown class labels, and asks that they be easy to predict within every neighbourhood. Let $N$ be a sample and its $k$ nearest, let $H = I - \mathbf 1\mathbf 1^\top/|N|$ subtract their mean, and put $G = HX_N$. One piece of algebra serves here and for LLCFS below.
+**Unsupervised discriminative feature selection** treats $Z = XW$ as unknown class labels, in the form of real numbers, and asks that they be easy to predict within every neighbourhood. Let $N$ be a sample and its $k$ nearest, and let $X_N$ and $Z_N$ be their rows. Multiplying by $H = I - \mathbf 1\mathbf 1^\top/|N|$ subtracts the mean row, so $G = HX_N$ is the centred neighbourhood. One piece of algebra serves here and for LLCFS below.
 
-**The cost of a ridge fit.** For centred targets $T$, the minimum of $\|T - GV\|^2/\rho + \|V\|^2$ over $V$ is where the gradient vanishes: $\rho V = G^\top(T - GV)$. Substitution shows that $V = G^\top (GG^\top + \rho I)^{-1}T$ solves this, and leaves the residual $T - GV = \rho\,(GG^\top + \rho I)^{-1}T$. Adding the two squared norms,
+**The cost of a ridge fit.** Predict centred targets $T$ by $GV$, and charge $\|T - GV\|^2/\rho + \|V\|^2$ for some $\rho > 0$. The charge is low if small *slopes* $V$ fit well. It is least where its gradient vanishes: $\rho V = G^\top(T - GV)$. Try $V = G^\top (GG^\top + \rho I)^{-1}T$. Writing $GG^\top$ as $(GG^\top + \rho I) - \rho I$ gives the residual $T - GV = \rho\,(GG^\top + \rho I)^{-1}T$, and $G^\top$ times that is indeed $\rho V$. Put both into the charge, and use $\|V\|^2 = \operatorname{tr}(V^\top V)$:
 
 $$
 \operatorname{tr}\big(T^\top (GG^\top + \rho I)^{-1}(\rho I + GG^\top)(GG^\top + \rho I)^{-1} T\big) = \operatorname{tr}\big(T^\top (GG^\top + \rho I)^{-1} T\big).
@@ -220,7 +221,7 @@ $$
 Q = H(GG^\top + \rho I)^{-1}H .
 $$
 
-Add each neighbourhood's $Q$ into its rows and columns of an $n\times n$ matrix $M$. UDFS then solves
+Add each neighbourhood's $Q$ into its rows and columns of an $n\times n$ matrix $M$, so that all the fits together cost $\operatorname{tr}(Z^\top MZ)$. UDFS then solves
 
 $$
 \min_W\ \operatorname{tr}(W^\top X^\top M X W) + \gamma\|W\|_{2,1} \qquad\text{subject to } W^\top W = I ,
@@ -278,55 +279,55 @@ UDFS spends its whole selection on the twins. Adjacent pixels are near copies to
 
 ## NDFS and RUFS: let the clusters and the features negotiate
 
-MCFS fixes its targets and then regresses. **Non-negative discriminative feature selection** puts both in one objective, so that the targets $F$, an $n\times c$ matrix, can move towards what a few features can predict:
+MCFS fixes its targets and then regresses. **Non-negative discriminative feature selection** puts both in one objective, so that the targets $Y$, an $n\times c$ matrix, can move towards what a few features can predict:
 
 $$
-\min_{F \ge 0,\ W}\ \operatorname{tr}(F^\top \hat L F) + \alpha\big(\|XW - F\|^2 + \beta\|W\|_{2,1}\big) + \frac\gamma2\|F^\top F - I\|^2 .
+\min_{Y \ge 0,\ W}\ \operatorname{tr}(Y^\top \hat L Y) + \alpha\big(\|XW - Y\|^2 + \beta\|W\|_{2,1}\big) + \frac\gamma2\|Y^\top Y - I\|^2 .
 $$
 
-Here $\hat L = D^{-1/2}LD^{-1/2}$ is the normalised Laplacian. The weights $\alpha$, $\beta$ and $\gamma$ are this method's own, not FSASL's, and the library adds an intercept to $XW$. The last term pushes the columns of $F$ to be orthonormal. Two non-negative columns are orthogonal only if no row is positive in both, so each sample ends with about one non-zero entry: $F$ is a clustering. The method starts from a spectral clustering, and alternates between a regression for $W$ and updates of $F$. These *multiply* each entry by a positive factor, above 1 where its gradient is negative, and so keep $F \ge 0$.
+Here $\hat L = D^{-1/2}LD^{-1/2}$ is the *normalised* Laplacian, whose eigenvalues are MCFS's $\theta$; the first term keeps $Y$ smooth on the graph. The weights $\alpha$, $\beta$ and $\gamma$ are this method's own, not FSASL's, and the library adds a constant to each column of $XW$. The last term pushes the columns of $Y$ to be orthonormal. Two non-negative columns are orthogonal only if no row is positive in both, so each sample ends with about one non-zero entry: $Y$ is a clustering, and $c$ is now the number of clusters. The method starts from $k$-means on the graph's bottom eigenvectors, and alternates between a regression for $W$ and updates of $Y$. These *multiply* each entry by a positive factor, above 1 where its gradient is negative, and so keep $Y \ge 0$.
 
 **Robust unsupervised feature selection** has the same shape, with three changes:
 
 $$
-\min_{F \ge 0,\ C \ge 0,\ W}\ \|X - FC\|_{2,1} + \nu\,\|F - BF\|^2 + \alpha\|XW - F\|_{2,1} + \beta\|W\|_{2,1} \qquad\text{subject to } F^\top F = I .
+\min_{Y \ge 0,\ C \ge 0,\ W}\ \|X - YC\|_{2,1} + \nu\,\|Y - BY\|^2 + \alpha\|XW - Y\|_{2,1} + \beta\|W\|_{2,1} \qquad\text{subject to } Y^\top Y = I .
 $$
 
-- The clusters must also rebuild the data, from centres $C$, as in $k$-means. That is a global structure.
-- The Laplacian gives way to local regressions: row $i$ of a fixed sparse matrix $B$ predicts sample $i$ from its neighbours.
-- Errors are measured by $\|\cdot\|_{2,1}$, the sum of their rows' *lengths*. The rows are now samples. One that is ten times further off counts ten times as much, not a hundred times, which is the robustness in the name.
+- The clusters must also rebuild the data, from the $c$ centres in the rows of $C$, as in $k$-means. That is a global structure. (As $YC \ge 0$, each feature is first shifted to start at 0.)
+- The Laplacian gives way to local regressions: row $i$ of a fixed sparse matrix $B$ predicts sample $i$'s target from those of its neighbours.
+- Two of the errors are measured by $\|\cdot\|_{2,1}$, the sum of their rows' *lengths*. The rows are now samples. One that is ten times further off counts ten times as much, not a hundred times, which is the robustness in the name.
 
-It is minimised one block at a time, from a $k$-means start. Its authors use limited-memory BFGS for every block; the library does so for $F$, and reweights for the other two. (Its documentation keeps the authors' letters, $G$ for our $F$ and $F$ for our $C$.)
+It is lowered over $Y$, $C$ and $W$ in turn, from a $k$-means start, and the constraint becomes a penalty, as in NDFS. We run the library's versions of both. (Their documentation keeps the authors' letters: our $Y$ is NDFS's $F$ and RUFS's $G$, and our $C$ is RUFS's $F$.)
 """
 
 # %%
 ndfs = NDFS(10, n_clusters=3).fit(small.X)
 rufs = RUFS(10, n_clusters=3).fit(small.X)
 for fitted in (ndfs, rufs):
-    F = fitted.embedding_
-    assert F.min() >= 0 and np.median(F.max(axis=1) / F.sum(axis=1)) > 0.8
+    Y = fitted.embedding_
+    assert Y.min() >= 0 and np.median(Y.max(axis=1) / Y.sum(axis=1)) > 0.8
     assert np.all(np.diff(fitted.objectives_) <= 1e-6 * fitted.objectives_[0])
 
 eigenvectors = MCFS(10, n_clusters=3).fit(small.X).embedding_
 targets = {
     "MCFS: eigenvectors": eigenvectors,
-    "NDFS: F": ndfs.embedding_,
-    "RUFS: F": rufs.embedding_,
+    "NDFS: Y": ndfs.embedding_,
+    "RUFS: Y": rufs.embedding_,
 }
 figures06.indicators(small.y, targets)
 plt.show()
 
 # %% [markdown]
 r"""
-These are the targets that each method regresses on. The eigenvectors have both signs, and tell the clusters apart only in combination. In NDFS and RUFS each column belongs to one cluster and is near zero elsewhere. Both objectives fell in every pass, as the cell asserts. But $\hat L$ and $B$ were computed once, from all the features. If noise has spoilt them, they stay spoilt.
+These are the targets that each method regresses on, with every column scaled to unit length. The two eigenvectors have both signs, and tell the clusters apart only in combination. In NDFS and RUFS each column belongs to one cluster and is mostly near zero elsewhere. No pass raised either objective, as the cell asserts. But $\hat L$ and $B$ were computed once, from all the features. If noise has spoilt them, they stay spoilt.
 
 ## LLCFS: relearn the neighbours
 
 **Feature selection for local learning-based clustering** does go back. It gives feature $j$ a weight $\tau_j \ge 0$, with $\sum_j \tau_j = 1$, and works on the columns scaled by $\sqrt{\tau_j}$. From equal weights, it repeats three steps.
 
-1. **Neighbours.** Find each sample's $k$ nearest others $N$, in the scaled columns.
-2. **Embedding.** Fit the ridge regression above on $N$ alone, and use it to predict sample $i$'s own target. With $\bar x_N$ the neighbours' mean, the prediction is the mean of $Y_N$ plus $(x_i - \bar x_N)\,G^\top Q\,Y_N$. That is linear in $Y$, so all $n$ predictions are $BY$ for a sparse $B$. Choose the orthonormal $Y$ with the least **prediction error** $\|Y - BY\|^2$: the bottom eigenvectors of $(I-B)^\top(I-B)$.
-3. **Weights.** In the original columns, sample $i$'s regression has the slopes $V^{(i)} = \operatorname{diag}(\tau)X_N^\top QY_N$, and the **fitting cost** of all the regressions is
+1. **Neighbours.** Find each sample's $k$ nearest others $N$, in the scaled columns. This time $N$ leaves out the sample itself.
+2. **Embedding.** For targets $Y$ still to be chosen, make UDFS's ridge fit on $N$, in the scaled columns, with $T = HY_N$. As $HG = G$, its slopes are $G^\top Q\,Y_N$. Use them to predict sample $i$'s own target: the mean row of $Y_N$ plus $(x_i - \bar x_N)\,G^\top Q\,Y_N$, where $\bar x_N$ is the neighbours' mean. That is linear in $Y$, so all $n$ predictions are $BY$ for a sparse $B$. Choose the orthonormal $Y$ with the least **prediction error** $\|Y - BY\|^2$: the bottom eigenvectors of $(I-B)^\top(I-B)$, here with the constant one among them.
+3. **Weights.** A slope on scaled column $j$ is $\sqrt{\tau_j}$ times as large on the original one. With the other $\sqrt{\tau_j}$ inside $G$, sample $i$'s slopes on the original columns are $V^{(i)} = \operatorname{diag}(\tau)X_N^\top QY_N$. The ridge charges for the scaled ones, $V^{(i)}_j / \sqrt{\tau_j}$. So the **fitting cost** of all the regressions, each with its own $N$ and $Q$, is
 
 $$
 \sum_i \operatorname{tr}(Y_N^\top Q Y_N) = \frac1\rho\,(\text{squared residuals}) + \sum_j \frac{s_j^2}{\tau_j}, \qquad s_j^2 = \sum_i \|V^{(i)}_j\|^2 .
@@ -357,7 +358,7 @@ def llcfs_steps(X, c, k, n_passes):
         error = np.eye(len(X)) - B
         Y = linalg.eigh(error.T @ error, subset_by_index=(0, c - 1))[1]
         yield neighbors, Y, tau
-        slopes = tau[:, None] * (X[neighbors].mT @ Q @ Y[neighbors])  # n x d x c
+        slopes = tau[:, None] * (X[neighbors].mT @ Q @ Y[neighbors])  # .mT transposes each X_N
         s = np.sqrt(np.sum(slopes**2, axis=(0, 2)))
         tau = s / s.sum()
         yield neighbors, Y, tau
@@ -380,9 +381,9 @@ LLCFS sounds just like FSASL: learn the structure from the features, and the fea
 
 | LLCFS step | It minimises | FSASL step | It lowers |
 |---|---|---|---|
-| neighbours | weighted distances | $S$ | the objective $J$ |
-| $Y$ | the prediction error | $P$ | the same $J$ |
-| $\tau$ | the fitting cost | $W$ | the same $J$ |
+| neighbours | weighted distances | $S$ | the objective $F$ |
+| $Y$ | the prediction error | $P$ | the same $F$ |
+| $\tau$ | the fitting cost | $W$ | the same $F$ |
 
 When every step lowers one function that is bounded below, its values must converge. When steps have their own aims, one may undo another's work. Let us watch. We evaluate both of LLCFS's costs after every *step*, not only after every pass.
 """
@@ -401,10 +402,10 @@ r"""
 For FSASL we do the same with its objective,
 
 $$
-J = \|Z - SZ\|^2 + 2\sum_i \lambda_i\|S_i\|_1 + \frac\beta2\sum_{i,j}\big(d_{ij}P_{ij} + \mu_i P_{ij}^2\big) + \gamma\|W\|_{2,1},
+F = \|Z - SZ\|^2 + 2\sum_i \lambda_i\|S_i\|_1 + \frac\beta2\sum_{i,j}\big(d_{ij}P_{ij} + \mu_i P_{ij}^2\big) + \gamma\|W\|_{2,1},
 $$
 
-where $d_{ij}$ is now measured in $Z = XW$. We freeze $\lambda_i$, $\mu_i$ and $\gamma$, set $\beta = 1$, and take the constrained $W$ step of chapter 3, reweighted from the current $W$.
+where $d_{ij}$ is now measured in $Z = XW$. We run the version for which [chapter 5](05_the_adaptive_loop.ipynb) proves descent: $\lambda_i$, $\mu_i$ and $\gamma$ are frozen, and the $W$ step keeps the constraint $Z^\top Z = I$. We set $\beta = 1$.
 """
 
 # %%
@@ -439,31 +440,34 @@ def fsasl_steps(X, c, n_passes):
         yield S, P, W
 
 
-J = np.array([objective(small.X, *state) for state in fsasl_steps(small.X, c=2, n_passes=10)])
+steps = list(fsasl_steps(small.X, c=2, n_passes=10))
+F = np.array([objective(small.X, *state) for state in steps])
+heaviest = best(np.linalg.norm(steps[-1][2], axis=1), 10)
+print(f"{np.isin(heaviest, small.informative).sum()} of the 10 longest rows of W are informative")
 
 # %%
 panels = {
     "LLCFS: prediction error": (prediction, ["neighbours", "Y", "τ"]),
     "LLCFS: fitting cost": (fitting, ["neighbours", "Y", "τ"]),
-    "FSASL: objective J": (J, ["S", "P", "W"]),
+    "FSASL: objective F": (F, ["S", "P", "W"]),
 }
 figures06.half_steps(panels)
 plt.show()
 
 rises = [(np.diff(costs) > 1e-6 * costs[:-1]).reshape(9, 3) for costs, _ in panels.values()]
 print("Rises in nine passes, by step")
-for (title, (_, steps)), rose in zip(panels.items(), rises, strict=True):
-    print(f"{title:<25}", *(f"{s}: {r}  " for s, r in zip(steps, rose.sum(axis=0), strict=True)))
+for (title, (_, names)), rose in zip(panels.items(), rises, strict=True):
+    print(f"{title:<25}", *(f"{s}: {r}  " for s, r in zip(names, rose.sum(axis=0), strict=True)))
 
 assert not rises[0][:, 1].any() and not rises[1][:, 2].any()  # each step serves its own cost
-assert rises[0][:, 0].all() and (rises[0] & rises[1]).any()
+assert rises[0][:, 0].all() and rises[1][-1, :2].all()
 assert not rises[2].any()
 
 # %% [markdown]
 r"""
-A thick orange segment is a step that raised the cost. In LLCFS the $Y$ step never raises the prediction error, and the $\tau$ step never raises the fitting cost: each serves its own aim. But new neighbours raise the prediction error in every pass, and late on the other two steps raise the fitting cost. In the last pass one step raises *both*, so no weighted sum of the two falls at every step either. (That is rare, and we chose this draw of the data to show it.) FSASL's $J$ never rises.
+A thick orange segment is a step that raised the cost. In LLCFS the $Y$ step never raises the prediction error, and the $\tau$ step never raises the fitting cost: each serves its own aim. But new neighbours raise the prediction error in every pass. In the last pass they raise the fitting cost too, as does the $Y$ step. With one step raising *both*, no weighted sum of the two falls at every step either. (That is rare, and we chose this draw of the data to show it.) FSASL's $F$ never rises.
 
-Do not read too much into that. LLCFS's costs drift downwards, and it found most of the planted features. And FSASL's guarantee belongs to the version just run. The library's `FSASL` takes the two-stage $W$ step, and resets $\lambda_i$, $\mu_i$ and $\gamma$ in every pass, so its objective can rise too, as [chapter 5](05_the_adaptive_loop.ipynb) shows. What it keeps is that every step is derived from one stated aim.
+Do not read too much into that. LLCFS's costs drift downwards, and it found most of the planted features. And FSASL's guarantee belongs to the version just run. The library's `FSASL` takes the two-stage $W$ step, and resets $\lambda_i$, $\mu_i$ and $\gamma$ in every pass, so its objective can rise too, as chapter 5 shows. What it keeps is that every step is derived from one stated aim.
 
 ## The pixels that they pick
 
@@ -508,7 +512,7 @@ def show_best(m):
 
 # %% [markdown]
 r"""
-Three measures sum this up: the redundancy of the 50 pixels, how well $k$-means on them recovers the digits, and the share of informative features that each method finds in the running planted set, where 300 of the 310 columns are noise. The labels are used only to mark the answers.
+Three measures sum this up: the redundancy of the 50 pixels, how well $k$-means on them recovers the digits, and the **recall**, the share of the informative features that each method finds in the running planted set, where 300 of the 310 columns are noise. The labels are used only to mark the answers.
 """
 
 
@@ -539,12 +543,12 @@ for name in regressing:
     assert all(redundancies[name] < redundancies[other] for other in repeating)
     assert accuracy[name] > accuracy["Random"] + 0.03
 assert all(accuracy[name] < accuracy["Random"] + 0.03 for name in repeating)
-assert accuracy["NDFS"] > max(accuracy["FSASL"], accuracy["SPFS"]) - 0.01
+assert accuracy["NDFS"] > accuracy["FSASL"] and min(redundancies, key=redundancies.get) == "Random"
 assert min(recalls["FSASL"], recalls["SPFS"]) > 0.9 and recalls["LapScore"] > recalls["MCFS"] + 0.2
 
 # %% [markdown]
 r"""
-The orange line is the random selection. On the digits, the five regressions repeat themselves less than LapScore and UDFS, and beat it; those two do not. The planted set rewards something else. Its informative features do repeat one another, and the danger is fitting noise, so LapScore does far better than MCFS. FSASL does well on both, but so does convex SPFS, which never adapts, and on the digits NDFS at least matches them. (The planted columns all have variance 1, so MaxVariance is guessing.)
+The orange line is the random selection. On the digits, those five regressing methods repeat themselves less than LapScore and UDFS, and cluster better than random pixels, which those two do not. Low redundancy is not enough, though: the random pixels have the lowest of all. The planted set rewards something else. Its informative features do repeat one another, and the danger is fitting noise, so LapScore does far better than MCFS. FSASL does well on both, but so does convex SPFS, which never adapts, and on the digits NDFS is ahead of FSASL. (The planted columns all have variance 1, so MaxVariance is guessing.)
 
 This is one real data set, one $m$ and one random draw, and the defaults of all these methods were chosen with the digits and the planted sets in view. Read no ranking into a gap of a few points. [Chapter 7](07_experiments.ipynb) makes the comparison properly.
 
@@ -626,7 +630,7 @@ with equality when the two vectors are parallel, that is, when $\tau_j = s_j/\su
 r"""
 ### Exercise 6.3 (code)
 
-With labels, the classic filter is Fisher's: a feature's scatter within the classes, over its total scatter. It is a Laplacian score. Write `fisher_graph(labels)`, the $n\times n$ graph for which $D = I$ and $f^\top Lf$ is the sum of squared deviations of $f$ from its class means. So LapScore is Fisher's score, with neighbours standing in for classes.
+With labels, the classic way to judge a feature is Fisher's. It ranks by the *scatter* (the sum of squared deviations) within the classes, over the total scatter, smallest first. That is a Laplacian score. Write `fisher_graph(labels)`, the $n\times n$ graph for which $D = I$ and $f^\top Lf$ is the sum of squared deviations of $f$ from its class means. So LapScore is Fisher's score, with neighbours standing in for classes.
 
 <details><summary>Hint</summary>
 

@@ -34,8 +34,8 @@ def indicators(labels: np.ndarray, titled: Mapping[str, np.ndarray]) -> None:
     """Draw the columns of each matrix against the samples, which are sorted by class."""
     _, axes = plt.subplots(1, len(titled), figsize=(9, 3), sharey=True, layout="constrained")
     order = np.argsort(labels, kind="stable")
-    for ax, (title, F) in zip(axes, titled.items(), strict=True):
-        for column, color, marker in zip(F.T, (BLUE, ORANGE, GREEN), "os^", strict=False):
+    for ax, (title, Y) in zip(axes, titled.items(), strict=True):
+        for column, color, marker in zip(Y.T, (BLUE, ORANGE, GREEN), "os^", strict=False):
             ax.plot(column[order] / np.linalg.norm(column), marker, color=color, markersize=3)
         for border in np.flatnonzero(np.diff(labels[order])):
             ax.axvline(border + 0.5, color=GREY, linewidth=0.8)
