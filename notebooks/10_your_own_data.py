@@ -5,7 +5,7 @@ r"""
 Which columns of *your* table should you keep? This chapter is a template, and needs none of the
 others. **Change `PATH` in the next cell and choose *Run ▸ Run All Cells*.** It reads and cleans the
 table, selects features, tests the selection without labels, and saves the ranked names. Your file is
-only ever read.
+only ever read. The notebook's outputs will show a little of it, so clear them before you share this.
 
 The table may be `.csv`, `.tsv`, `.xlsx`, `.npy` or `.mat`, with a **sample** in each row and a
 **feature** in each column. If the file is ambiguous, the error says what to put in `OPTIONS`;
@@ -17,7 +17,8 @@ wells, with the flaws of a real export. The text says how to read each result, w
 """
 
 # %%
-PATH = "data/synthetic_wells.csv"  # on Windows, write r"C:\folder\table.csv"
+# A full path, or one from this notebook's folder. On Windows, write r"C:\folder\table.csv".
+PATH = "data/synthetic_wells.csv"
 OPTIONS = {}  # such as {"labels": "group"}, {"transpose": True} or {"separator": ";"}
 
 N_FEATURES = None  # how many features to keep; None chooses below
@@ -49,13 +50,13 @@ r"""
 ## What was read
 
 Check the two counts and the corner of the table against what you know. If they are the wrong way
-round, add `"transpose": True` to `OPTIONS`.
+round, add `"transpose": True` to `OPTIONS`. Rows and columns without names are numbered from 0.
 """
 
 # %%
 raw = read_table(PATH, **OPTIONS)
 print(f"{Path(PATH).name}: {len(raw):,} samples, {raw.shape[1]:,} features")
-print("Set aside as names or labels:", listing(filter(None, raw.index.names)))
+print("Named columns set aside as sample names or labels:", listing(filter(None, raw.index.names)))
 print(f"Missing values: {np.isnan(raw.to_numpy()).sum():,}")
 print(f"Infinite values: {np.isinf(raw.to_numpy()).sum():,}", end="\n\n")
 print(raw.iloc[:4, :3].to_string())
@@ -112,7 +113,7 @@ Some trouble only you can judge. The next cell lists suspects and changes nothin
 - **A column that only rises or only falls** may be a row number or a date. Use `skip_columns`.
 - **A far-out value** may be a typing slip, or a mark such as -999 that belongs in `missing`. If a
   positive feature spans orders of magnitude, as counts often do, take its logarithm: add
-  `table = np.log1p(table)` at the top of the cell.
+  `table["name"] = np.log1p(table["name"])` at the end of the cell above, and run all again.
 """
 
 # %%
@@ -136,10 +137,13 @@ millimetres would count a thousand times more in every distance than the same le
 
 Medians and variances are learnt from data, just as the selection is. So all three steps go into one
 scikit-learn `Pipeline`, which learns them from the rows given to `fit` and applies them unchanged to
-any others. The selector is `AutoFSASL`, which chooses FSASL's settings without labels, as
-[chapter 9](09_choosing_without_labels.ipynb) explains. It works on random blocks of rows, so a tall
-table costs little more than one block. A very wide table gets smaller blocks, and can still take
-minutes.
+any others.
+
+The selector is FSASL, which looks for a few features that keep the samples' groups and neighbours.
+`AutoFSASL` chooses its settings without labels, as [chapter 9](09_choosing_without_labels.ipynb)
+explains; with `STANDARDIZE = False`, it tries the features both scaled and as they are. It works on
+random blocks of rows, so a tall table takes longer only up to a point. A very wide table gets smaller
+blocks, and can still take minutes.
 """
 
 # %%
@@ -172,7 +176,7 @@ def prepared(fitted, rows):
 r"""
 ## A test that needs no labels
 
-A selector always looks good on the rows that it saw, by the measure that it optimised. A fair test
+A selector tends to look good on the rows that it saw, by the measure that it optimised. A fair test
 needs other rows and another measure. We split the samples at random: **training** rows to fit on,
 **validation** rows to choose the number of features, and **test** rows, used once, to compare methods.
 """
@@ -184,16 +188,17 @@ test, validation = shuffled[:n_held], shuffled[n_held : 2 * n_held]
 training = shuffled[2 * n_held :][:block_size]
 print(f"{len(training):,} training, {len(validation)} validation and {len(test)} test rows")
 if n_held < 30:
-    print("With so few rows, the held-out scores below are mostly luck. Set N_FEATURES yourself.")
+    print("With so few rows, the scores on validation and test rows are mostly luck.")
 
 # %% [markdown]
 r"""
-The measure asks: **do samples that are alike in the kept features turn out alike in the others?**
+Call the rows that a fit saw *known*, and the others *held out*. The measure asks: **do samples that are
+alike in the kept features turn out alike in the others?**
 
-1. For each held-out sample, find its nearest known samples, by the kept features alone.
+1. For each held-out sample, find up to 10 nearest known samples, by the kept features alone.
 2. Guess *every* feature of the sample as the mean over those neighbours.
 3. A kept feature must not help to guess itself, or keeping noise would earn credit. So hide the kept
-   features, a fifth at a time, and guess them from neighbours found without them.
+   features, a random tenth at a time, and guess them from neighbours found without them.
 4. For feature $j$, let $r_j$ be the correlation between guess and truth over the held-out samples. The
    **held-out score** is the mean of $r_j |r_j|$ over all $d$ features.
 
@@ -214,9 +219,10 @@ def guess(known, held, clues, targets):
 
 
 def held_out_score(known, held, kept):
-    kept = np.sort(kept)
+    # Shuffled, or a table whose columns repeat in a cycle could hide related ones together.
+    kept = np.random.RandomState(0).permutation(np.sort(kept))
     guesses = guess(known, held, kept, slice(None))
-    for hidden in (kept[start::5] for start in range(min(5, len(kept)))):
+    for hidden in (kept[start::10] for start in range(min(10, len(kept)))):
         guesses[:, hidden] = guess(known, held, np.setdiff1d(kept, hidden), hidden)
     a, b = guesses - guesses.mean(axis=0), held - held.mean(axis=0)
     both_vary = (np.ptp(guesses, axis=0) > 0) & (np.ptp(held, axis=0) > 0)
@@ -231,29 +237,36 @@ r"""
 
 We rank the features on the training rows, and score the best 2, 3, 4, ... on the validation rows.
 Several numbers usually come within 5% of the best score. Which of them wins is luck, so unless you set
-`N_FEATURES` we keep the middle one.
+`N_FEATURES` we keep the middle one. Keeping every feature is not among the choices, since it would
+leave nothing to test below; its score is drawn as a line.
 """
 
 # %%
 trial = trial_fit(None, training)
 best_first = np.argsort(trial["select"].ranking_)
 known, held = prepared(trial, training), prepared(trial, validation)
-sizes = sorted({min(size, d) for size in (2, 3, 4, 6, 8, 10, 15, 20, 30, 50, 75, 100, 150)})
+sizes = [size for size in (2, 3, 4, 6, 8, 10, 15, 20, 30, 50, 75, 100, 150) if size < d] or [1]
 curve = {size: held_out_score(known, held, best_first[:size]) for size in sizes}
+unselected = held_out_score(known, held, best_first)
 
 peak = max(curve.values())
 good = [size for size in sizes if curve[size] >= peak - 0.05 * abs(peak)]
 m = good[len(good) // 2] if N_FEATURES is None else N_FEATURES
 print(f"Within 5% of the best: {good}. Keeping {m} of {d:,} features.")
-figures10.size_curve(curve, m)
+if N_FEATURES is None and n_held < 30:
+    print(f"That rests on {n_held} validation rows. Set N_FEATURES yourself.")
+elif unselected > peak + 0.05 * abs(peak):
+    print("All the features together score higher, so selecting may lose something.")
+figures10.size_curve(curve, m, unselected)
 plt.show()
 
 # %% [markdown]
 r"""
 A curve that **rises and then falls** has run out of useful features, and the later ones blur the
 neighbours. One that **levels off** is adding features that repeat earlier ones. If it is **still
-rising** at the right, set a larger `N_FEATURES`. If it **wanders about zero**, no number is better than
-another. When each feature is costly to measure, take the smallest number on the plateau.
+rising** at the right, set a larger `N_FEATURES`, or keep them all. If it **wanders about zero**, no
+number is better than another. When each feature is costly to measure, take the smallest number on the
+plateau.
 
 ## The selection, and how far to trust it
 
@@ -265,28 +278,31 @@ the whole table. This is the fit that gets saved.
 pipeline = make_pipeline(m).fit(table)
 selector = pipeline["select"]
 kept = selector.get_support(indices=True)
-print(f"Clusters assumed: {selector.n_clusters_}")
+print(f"Clusters {'estimated' if N_CLUSTERS is None else 'given'}: {selector.n_clusters_}")
 print("Kept, in the table's order:", *table.columns[kept[:30]], sep="\n  ")
 if m > 30:
     print(f"  and {m - 30:,} more")
 
 # %% [markdown]
 r"""
-The number of clusters is a rough setting for the selector, and not a finding. If the pictures below
-show another number, put it in `N_CLUSTERS`.
+The number of clusters is a rough setting for the selector, and not a finding. The estimate can be far
+too high, and the selector may then keep noise to tell the extra clusters apart. If you expect another
+number, or the pictures below show one, put it in `N_CLUSTERS` and run all again.
 
 A selector returns a ranking even for pure noise, so ask two questions of it.
 
 **Is there any structure?** Shuffling each column on its own keeps its values and destroys its ties to
 the others. `structure_score_` says by how many standard deviations the table stands out from such
-copies. Below 4, the fit above gives a warning.
+copies. Below 4, the fit above gives a warning. With few samples and many features, real structure can
+fall short too.
 
 **Would other samples give the same features?** `frequencies_` is the share of refits, each on a random
 part of the rows, that selected a feature.
 """
 
 # %%
-if selector.structure_score_ >= 4:
+has_structure = selector.structure_score_ >= 4
+if has_structure:
     print("Structure: the table has more than its shuffled copies.")
 else:
     print("Structure: NONE FOUND. The selection may be chance; do not rely on it.")
@@ -298,15 +314,18 @@ plt.show()
 # %% [markdown]
 r"""
 The figure shows the best features, up to 30. Above are their scores; a negative one marks a feature
-that the fits mostly had no use for. Trust the features whose lower bar is near 1. Middling bars mean
+that the fits mostly had no use for. Below are their frequencies, and the dotted line is what choosing
+at random would give. Trust the features whose bar is near 1 and well above that line. Middling bars mean
 either chance, or features so alike that they take turns; in that case any of them will do. The refits
-of a small table share most of their rows, so even noise can stand above the dotted line. Stability
-counts for something only once structure has been found.
+of a small table share most of their rows, so even noise can stand above the line. Stability counts for
+something only once structure has been found. If the bars drop sharply before the last kept feature,
+try stopping there, with `N_FEATURES`.
 
 ## Before and after
 
-Each dot is a sample (at most 500 are drawn), placed by the two directions of largest variance. Lines
-join it to its three nearest samples, measured with all the features of that panel.
+Each dot is a sample (at most 500 are drawn), placed by the two directions of largest variance, or
+*principal components*. Lines join it to its three nearest samples, measured with all the features of
+that panel.
 """
 
 # %%
@@ -348,9 +367,11 @@ scores = {
 
 # %%
 (ours,), (by_variance,), at_random, (with_all,) = scores.values()
-print(f"AutoFSASL scores above {np.sum(ours > np.array(at_random))} of the 20 random draws.")
-for rival, score in (("largest variance", by_variance), ("all features", with_all)):
-    print(f"Against {rival}: {ours:.2g} to {score:.2g}")
+print(f"AutoFSASL {ours:.2g}, largest variance {by_variance:.2g}, all features {with_all:.2g}")
+wins, losses = np.sum(ours > np.array(at_random)), np.sum(ours < np.array(at_random))
+print(f"Of the 20 random draws, AutoFSASL beats {wins} and loses to {losses}.")
+if losses > wins:
+    print("That is NO BETTER THAN CHANCE, by this measure.")
 shared = np.intersect1d(kept, blind["select"].get_support(indices=True))
 print(f"This fit shares {len(shared)} of its {m} features with the one to be saved.")
 figures10.comparison(scores)
@@ -358,11 +379,15 @@ plt.show()
 
 # %% [markdown]
 r"""
-Further right is better. If the top dot lies **beyond the random cloud**, the choice of features
-matters and AutoFSASL has made a good one. If it lies **inside the cloud**, any features would do as
-well by this measure; that is common when most of them carry the same pattern. If it is **level with
-or beyond all features**, dropping the others lost nothing that this test can see. Small gaps are within
-the luck of one split.
+Further right is better. If the top dot lies **to the right of the random cloud**, the choice of
+features matters and AutoFSASL has made a good one. If it lies **inside the cloud**, random features
+would do as well by this measure; that is common when most features carry the same pattern. If it lies
+**to the left of most of the cloud**, do not rely on the selection; a wrong number of clusters is one
+cause. If it is **level with or beyond all features**, dropping the others lost nothing that this test
+can see.
+
+Small gaps are within the luck of one split, and if every dot is near zero, their order means nothing.
+Each time that you change a setting to move the dot, the test becomes a little less fair.
 
 ### What none of this can tell you
 
@@ -379,8 +404,9 @@ flatter every score.
 ## Use it in a Pipeline
 
 The fitted `pipeline` takes rows with the cleaned table's columns, gaps included, and returns the kept
-features, filled and scaled. Any scikit-learn estimator can follow it. Here k-means is fitted on the
-kept features, and the joined steps then take rows straight from table to cluster.
+features, filled and scaled. Any scikit-learn estimator can follow it. Here k-means, which groups
+samples round centres, is fitted on the kept features. The joined steps then take rows straight from
+table to cluster. It returns as many clusters as it is asked for, whether or not the table has any.
 """
 
 # %%
@@ -399,9 +425,9 @@ their own units, take `table.iloc[:, kept]`.
 ## Save the ranked names
 
 The file has a row for each feature that survived cleaning, best first: its rank, name, score, whether
-it was kept, and its frequency. It goes into a `build` folder beside this notebook, which git ignores.
-It replaces the last ranking of a file of the same name, so copy out any that you want to keep. In `.xlsx`, names
-such as `MARCH1` or `=1+1` stay text; change the ending to `.csv` for a script.
+it was kept, and its frequency. It goes into a `build` folder beside this notebook. It replaces the last
+ranking of a file of the same name, so copy out any that you want to keep. In `.xlsx`, names such as
+`MARCH1` or `=1+1` stay text; change the ending to `.csv` for a script.
 """
 
 # %%
@@ -411,6 +437,8 @@ if output.exists() and output.samefile(Path(PATH).expanduser()):
 output.parent.mkdir(exist_ok=True)
 write_ranking(selector, output)
 print("Saved", output.as_posix())
+if not has_structure:
+    print("No structure was found, so this ranking may be chance.")
 
 # %% [markdown]
 r"""
@@ -418,8 +446,9 @@ r"""
 
 The script `data/make_synthetic_wells.py` gave the wells three kinds of water, which differ in eight
 features. With the settings as they came, the steps above keep those eight and beat both cheap ways of
-choosing. Variance fails because it follows the units. The next cell checks these claims, and does
-nothing for any other table or settings.
+choosing, although they estimate a cluster too many. Stopping at exactly eight is partly luck: other
+numbers scored about as well. Variance fails because it follows the units. The next cell checks these
+claims, and does nothing for any other table or settings.
 """
 
 # %%
@@ -428,7 +457,7 @@ if settings == ("data/synthetic_wells.csv", {}, None, None, True):
     from data.make_synthetic_wells import INFORMATIVE
 
     assert set(table.columns[kept]) == set(INFORMATIVE)
-    assert ours > max(by_variance, *at_random)
+    assert ours > max(by_variance, *at_random) and selector.n_clusters_ == 4 and len(good) > 1
 
 # %% [markdown]
 r"""

@@ -18,17 +18,19 @@ MEASURE = "held-out score"
 
 
 def listing(names: Iterable[object], most: int = 5) -> str:
-    """Return how many names there are, and the first few."""
+    """Return the first few names, and how many more there are."""
     texts = [str(name) for name in names]
     if not texts:
         return "none"
-    return f"{len(texts):,}: " + ", ".join(texts[:most]) + (", ..." if len(texts) > most else "")
+    more = len(texts) - most
+    return ", ".join(texts[:most]) + (f" and {more:,} more" if more > 0 else "")
 
 
-def size_curve(scores: Mapping[int, float], kept: int) -> None:
+def size_curve(scores: Mapping[int, float], kept: int, with_all: float) -> None:
     """Plot the held-out score against the number of features, and mark the number kept."""
     _, ax = plt.subplots(figsize=(7, 3), layout="constrained")
     ax.plot(list(scores), list(scores.values()), "o-", color=BLUE, label="best-ranked features")
+    ax.axhline(with_all, color="black", linestyle=":", label="all features")
     ax.axvline(kept, color=ORANGE, linestyle="--", label=f"kept: {kept}")
     ax.axhline(0, color=GREY, linewidth=0.8)
     ax.set(xscale="log", xlabel="number of features", ylabel=f"{MEASURE}, validation rows")
@@ -46,7 +48,8 @@ def stability(selector: AutoFSASL) -> None:
     lower.bar(np.arange(1, len(best) + 1), selector.frequencies_[best], color=colors)
     chance = selector.n_features_to_select_ / selector.n_features_in_
     lower.axhline(chance, color="black", linestyle=":", label="a random choice")
-    lower.set(xlabel="feature, best first", ylabel="share of resamples", ylim=(0, 1.05))
+    lower.set(xlabel="feature, best first", ylabel="share of refits", ylim=(0, 1.25))
+    lower.set_yticks(np.linspace(0, 1, 6))  # the room above is for the legend
     lower.tick_params(axis="x", labelrotation=90, labelsize=8)
     for label in lower.get_xticklabels():
         label.set_parse_math(False)  # a user's name is text, whatever dollar signs it holds

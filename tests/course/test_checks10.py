@@ -112,11 +112,25 @@ def test_untidy_table_with_labels(run_all):
     assert names["ours"] > max(names["at_random"])
 
 
+@pytest.mark.parametrize("d", [2, 5])
+def test_table_of_only_good_features_still_gets_a_selection(run_all, d):
+    rng = np.random.default_rng(0)
+    np.save("good.npy", np.arange(40)[:, None] % 2 * 3 + rng.normal(size=(40, d)))
+    names = run_all("good.npy")
+    assert names["m"] < d
+    assert set(names["saved"].feature) == {str(j) for j in range(d)}
+
+    # Ten patterns in turn, three times over. Hiding every tenth column would hide a whole pattern.
+    X = np.tile(rng.normal(size=(600, 10)), 3) + 0.1 * rng.normal(size=(600, 30))
+    assert names["held_out_score"](X[:400], X[400:], np.arange(30)) > 0.6
+
+
 def test_wide_noise_is_called_noise(run_all, capsys):
     np.save("noise.npy", np.random.default_rng(0).normal(size=(32, 120)))
     with pytest.warns(UserWarning, match="no more structure"):
         names = run_all("noise.npy", STANDARDIZE=False)
-    assert "NONE FOUND" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "NONE FOUND" in printed and "this ranking may be chance" in printed
     # Were a kept feature to help guess itself, keeping them all would score well above zero.
     X = np.random.default_rng(1).normal(size=(400, 5))
     assert abs(names["held_out_score"](X[:200], X[200:], np.arange(5))) < 0.02
