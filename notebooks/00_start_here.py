@@ -33,9 +33,9 @@ makes a feature good? The usual answer is that good features keep the data's **s
 samples lie near each other, and which can be built from which.
 
 Here is a table whose right answer we know, because we planted it. Its 300 samples form 3 clusters.
-Ten features show the clusters and 300 are pure noise. Every feature has variance 1, so size gives
-nothing away. We link each sample to its 5 nearest others twice: first measuring distance with all
-the features, then with the ten good ones.
+Ten features show the clusters, and we call them *good* or *informative*. The other 300 are pure
+noise. Every feature has variance 1, so size gives nothing away. We link each sample to its 5
+nearest others twice: first measuring distance with all the features, then with the ten good ones.
 """
 
 # %%
@@ -43,7 +43,7 @@ data = planted()
 
 
 def nearest_graph(X, k=5):
-    """Return the n x n matrix with a 1 wherever sample j is among the k nearest to sample i."""
+    """Return the n x n matrix with a 1 where sample j is among the k nearest to i."""
     norms = np.sum(X**2, axis=1)
     distances = norms[:, None] + norms - 2 * X @ X.T
     np.fill_diagonal(distances, np.inf)
@@ -52,10 +52,12 @@ def nearest_graph(X, k=5):
 
 noisy = nearest_graph(data.X)
 clean = nearest_graph(data.X[:, data.informative])
-assert figures00.within_share(noisy, data.y) < 0.6 and figures00.within_share(clean, data.y) > 0.95
+assert figures00.within_share(noisy, data.y) < 0.6  # the share of edges inside a cluster
+assert figures00.within_share(clean, data.y) > 0.95
 
 # %%
-figures00.graphs(data, {"Neighbours on all 310 features": noisy, "On the 10 good features": clean})
+panels = {"Neighbours on all 310 features": noisy, "On the 10 good features": clean}
+figures00.graphs(data, panels)
 plt.show()
 
 # %% [markdown]
@@ -95,16 +97,18 @@ The same 50 pixels are marked on one image of each digit. They lie where some di
 have none, so each digit covers its own combination of them.
 
 Are they good? We do have labels here, so we can use them *afterwards*, as an exam. Cluster the
-samples by k-means on the chosen pixels, match clusters to digits one to one as well as possible, and
-count the share of samples that land in their own digit's cluster.
+samples on the chosen pixels by *k-means*, which looks for ten centres such that every sample is close to
+one of them. Match clusters to digits one to one as well as possible. The **clustering accuracy** is the
+share of samples that land in their own digit's cluster.
 """
 
 # %%
+at_random = [RandomSelector(50, random_state=seed) for seed in range(5)]
 choices = {
     "all 240 pixels": [X],
     "50 by FSASL": [selector.transform(X)],
     "50 of largest variance": [MaxVariance(50).fit_transform(X)],
-    "50 at random": [RandomSelector(50, random_state=seed).fit_transform(X) for seed in range(5)],
+    "50 at random": [draw.fit_transform(X) for draw in at_random],
 }
 accuracy = {
     name: 100 * np.mean([kmeans_scores(table, mfea.y).accuracy for table in tables])
@@ -118,7 +122,8 @@ assert accuracy["50 by FSASL"] > 3 + max(
 # %%
 _, ax = plt.subplots(figsize=(7, 2.2), layout="constrained")
 colors = [figures00.GREY, figures00.ORANGE, figures00.GREY, figures00.GREY]
-ax.bar_label(ax.barh(list(accuracy), list(accuracy.values()), color=colors), fmt="%.0f", padding=3)
+bars = ax.barh(list(accuracy), list(accuracy.values()), color=colors)
+ax.bar_label(bars, fmt="%.0f", padding=3)
 ax.set(xlabel="clustering accuracy (%), mean of 20 k-means runs", xlim=(0, 100))
 ax.invert_yaxis()
 plt.show()
@@ -137,22 +142,23 @@ print("chosen: ", found.get_support(indices=True))
 assert np.array_equal(found.get_support(indices=True), data.informative)
 assert figures00.within_share(found.neighbors_, data.y) > 0.9
 
-figures00.graphs(
-    data, {"Neighbours on all 310 features": noisy, "Learnt by FSASL": found.neighbors_}
-)
+panels = {"Neighbours on all 310 features": noisy, "Learned by FSASL": found.neighbors_}
+figures00.graphs(data, panels)
 plt.show()
 
 # %% [markdown]
 r"""
-From the table alone, FSASL has found all ten features, and with them a graph that keeps the clusters
-apart. It does not always succeed; [chapter 5](05_the_adaptive_loop.ipynb) measures when it fails.
+From the table alone, FSASL has found all ten features, and with them a graph that keeps the
+clusters apart. Much of the credit here belongs to the library's first guess at the graph, and FSASL
+does not always succeed. [Chapter 5](05_the_adaptive_loop.ipynb) separates what the start does from
+what the alternation adds, and measures when both fail.
 
 ## The objective
 
-Let $X$ be the table, with $n$ samples in rows and $d$ features in columns, each column centred. FSASL
-looks at the samples through a $d \times c$ matrix $W$, with $c$ small: sample $x_i$ becomes $z_i$,
-row $i$ of $Z = XW$. Feature $j$ reaches $Z$ only through row $W_j$, so **a zero row of $W$ is a
-discarded feature**. We want a $W$ for which three things hold.
+Let $X$ be the table, with $n$ samples in rows and $d$ features in columns, each column centred to
+mean 0. FSASL looks at the samples through a $d \times c$ matrix $W$, with $c$ small: sample $x_i$
+becomes $z_i$, row $i$ of $Z = XW$. Feature $j$ reaches $Z$ only through row $W_j$, so **a zero row
+of $W$ is a discarded feature**. We want a $W$ for which three things hold.
 
 1. **Global structure.** Each $z_i$ is nearly a combination $\sum_j S_{ij} z_j$ of a few other
    samples, near or far.
@@ -170,10 +176,12 @@ F(W, S, P) = {} & \|Z - SZ\|^2 + 2 \sum_i \lambda_i \|S_i\|_1 && \text{global st
 \end{aligned}
 $$
 
-Here $\|\cdot\|^2$ is the sum of the squared entries of a vector or matrix, and $\|\cdot\|_1$ the sum of
-their absolute values. The $\lambda_i$ term keeps each combination short. The $\mu_i$ term stops a
-sample from giving all its probability to the single nearest one. The last sum, written
-$\|W\|_{2,1}$, pushes whole rows to zero. Three constraints rule out answers that are cheap and empty.
+Here $\|\cdot\|^2$ is the sum of the squared entries of a vector or matrix, and $\|\cdot\|_1$ the
+sum of their absolute values. The positive numbers $\lambda_i$, $\mu_i$, $\beta$ and $\gamma$ weigh
+the wishes against each other, and the chapters say how to set them. The $\lambda_i$ term keeps each
+combination short. The $\mu_i$ term stops a sample from giving all its probability to the single
+nearest one. The last sum, written $\|W\|_{2,1}$, pushes whole rows to zero. Three constraints rule
+out answers that are cheap and empty.
 
 | Constraint | Without it |
 |---|---|
@@ -181,9 +189,8 @@ $\|W\|_{2,1}$, pushes whole rows to zero. Three constraints rule out answers tha
 | $P_{ij} \ge 0$, $\sum_j P_{ij} = 1$, $P_{ii} = 0$ | a sample would have no neighbours, or only itself |
 | $Z^\top Z = I$ | $W = 0$ would put every sample at the same point |
 
-$F$ is not convex, and we have no way to minimise it over all three unknowns at once.
-But with two of them held still, the
-third is a problem that we can attack. So FSASL repeats a **pass** of four steps:
+The unknowns multiply each other, and we have no way to minimise $F$ over all three at once. But with two
+of them held still, the third is a problem that we can attack. So FSASL repeats a **pass** of four steps:
 
 | Step | Given | Find | By | Chapter |
 |---|---|---|---|---|
@@ -192,12 +199,15 @@ third is a problem that we can attack. So FSASL repeats a **pass** of four steps
 | Y | $S$, $P$ | the coordinates $Y$ that suit both best | one eigenproblem | 3 |
 | W | $Y$ | a few features with $XW \approx Y$ | one regression | 4 |
 
-The last two together stand in for the minimisation over $W$. At the end, the features are ranked by
+The last two together stand in for the minimisation over $W$. The first pass has no $Z$ yet, so it starts
+from a guess at $P$. At the end, the features are ranked by
 $\|W_j\|$.
 
 ## Notation
 
-Every chapter uses these symbols, in the mathematics and in the code.
+Every chapter uses these symbols, in the mathematics and in the code. There is no need to learn them now:
+each returns where it is derived. Other letters are local to the section that defines them. In particular,
+$F$ is the whole objective, and $f$ is that of whichever step is in hand.
 
 | Symbol | Shape | Meaning | In the library |
 |---|---|---|---|
@@ -209,7 +219,7 @@ Every chapter uses these symbols, in the mathematics and in the code.
 | $P$ | $n \times n$ | row $P_i$ is a distribution over the neighbours of $i$ | `neighbors_` |
 | $A$, $L_P$ | $n \times n$ | $A = (P + P^\top)/2$, and its Laplacian $L_P = \operatorname{diag}(A \mathbf 1) - A$ | |
 | $L$ | $n \times n$ | both structures in one matrix, $(I - S)^\top (I - S) + \beta L_P$ | |
-| $Y$, $\theta$ | $n \times c$ | the embedding: the bottom eigenvectors of $L$; an eigenvalue | `embedding_` |
+| $Y$, $\theta$ | $n \times c$ | the embedding: the *bottom* eigenvectors of $L$, those with the smallest eigenvalues $\theta$ | `embedding_` |
 | $R$ | $n \times c$ | the residual $Y - XW$ | |
 | $u_j$, $U$ | $d \times d$ | the weights that stand in for $\lVert W \rVert_{2,1}$, and $U = \operatorname{diag}(u)$ | |
 | $\mathbf 1$ | $n$ | the vector of ones | |
@@ -232,7 +242,20 @@ assert W.any(axis=1).sum() < 20  # nearly all of the 310 rows are exactly zero
 # %% [markdown]
 r"""
 Those asserts are the constraints on $S$ and $P$, checked on the planted fit. The one on $Z$ is missing
-because the Y and W steps only approximate it: chapters 3 and 5 show what that costs.
+because the Y and W steps do not keep it: chapters 3 and 5 show what that costs.
+
+### Three tools that we use throughout
+
+- To **standardise** a feature is to subtract its mean and divide by its standard deviation. The library
+  does this first, and its $W$ applies to the result.
+- The **trace** $\operatorname{tr} M$ is the sum of the diagonal of a square matrix. It is also the sum of
+  the eigenvalues.
+- The **singular value decomposition** (SVD) writes any table as $X = Q \Sigma V^\top$. The columns of $Q$
+  are orthonormal, so are those of $V$, and $\Sigma$ is diagonal, with the *singular values* in falling
+  order. For a centred $X$, the first column of $V$ is the direction in which the samples vary most, the
+  second is the best direction perpendicular to that, and so on. The samples' coordinates along them, the
+  columns of $XV = Q\Sigma$, are the **principal components**. Keeping the first few is *principal component
+  analysis* (PCA). Until we can learn a $W$, it will supply our $Z$.
 
 ### If you also read the paper
 
@@ -246,7 +269,7 @@ transpose as you read. $W$ is $d \times c$ in both.
 | Reconstruction error | $\lVert W^\top X - W^\top X S \rVert^2$; a column of $S$ rebuilds a sample | $\lVert XW - SXW \rVert^2$; a row does |
 | Its matrix in $L$ | $(I - S)(I - S)^\top$ | $(I - S)^\top (I - S)$ |
 | Constraint | $W^\top X X^\top W = I$ | $W^\top X^\top X W = I$ |
-| Penalties | one weight on $S$, one $\mu$ | $\lambda_i$ and $\mu_i$ for each sample |
+| Penalties | one weight $\alpha$ on $S$, one $\mu$ | $\lambda_i$ and $\mu_i$ for each sample; our $\alpha$ is a ratio |
 
 Our factors $2$ and $\tfrac12$ in $F$ only rescale the weights, so that each step minimises exactly its
 share of $F$. We worked from the authors' code and a summary of the paper, not from its text, so

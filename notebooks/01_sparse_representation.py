@@ -184,7 +184,7 @@ plt.show()
 
 # %% [markdown]
 r"""
-Here $a = \lambda = 1$. On the left, a weak pull ($b = 0.6$) cannot draw the minimum out of the
+Here $a = \lambda = 1$. On the left, a weak correlation ($b = 0.6$) cannot draw the minimum out of the
 corner, and a strong one ($b = 2$) can. On the right, a whole interval of $b$ gives a weight of
 exactly zero. That flat stretch is the source of all the sparsity in $S$.
 
@@ -352,7 +352,7 @@ for alpha in (0.5, 0.01):
         run.append((violation(atoms, z, alpha * critical, s), np.count_nonzero(s)))
     runs[alpha] = np.array(run)
 
-assert runs[0.5][-1, 0] < 1e-8 and runs[0.01][-1, 0] > 1e-4
+assert runs[0.5][-1, 0] < 1e-8 and runs[0.01][-1, 0] > 0.01
 assert runs[0.01][19, 1] > 2 * 9
 figures01.descent(runs, c=9)
 plt.show()
@@ -360,7 +360,7 @@ plt.show()
 # %% [markdown]
 r"""
 At $\alpha = 0.5$ all is well (the plot stops at $10^{-10}$). At $\alpha = 0.01$ the violation is
-still visible after 400 sweeps, and for a long time there are many more than the 9 non-zeros that we
+still over 1% after 400 sweeps, and for a long time there are many more than the 9 non-zeros that we
 know to be enough. This is one row of $S$, and FSASL needs $n$ rows in every pass.
 
 The reason is that the first sweep spreads the fit over dozens of dependent atoms. To get rid of
@@ -399,7 +399,7 @@ the active atoms. By promise 1 it has exactly one solution.
 
 # %%
 def split(atom, active_atoms):
-    """Return v, the atom's coefficients on the active atoms, and |q|^2, what lies outside."""
+    """Return v, the atom's coefficients on the active atoms, and |q|^2, what is left."""
     v = np.linalg.lstsq(active_atoms.T, atom)[0]
     outside = np.sum((atom - v @ active_atoms) ** 2)
     return v, outside if outside > 1e-14 * (atom @ atom) else 0.0  # tiny is rounding error
@@ -497,7 +497,7 @@ We record every move in order to look at them; the last is the answer.
 
 # %%
 def active_set_path(atoms, z, penalty, tol=1e-9):
-    """Return the weights at the start and after each move. The last row solves the Lasso."""
+    """Return the weights at the start and after each move. The last are optimal."""
     s, signs = np.zeros(len(atoms)), np.zeros(len(atoms))
     path = [s.copy()]
     while True:
@@ -534,7 +534,8 @@ path = active_set_path(*hand)
 for move, s in enumerate(path):
     g = hand_atoms @ (hand_z - s @ hand_atoms)
     weights, correlations = (" ".join(f"{x:6.3f}" for x in row) for row in (s, g))
-    print(f"move {move}:   s = {weights}    g = {correlations}    f = {objective(*hand, s):6.3f}")
+    f = objective(*hand, s)
+    print(f"move {move}:   s = {weights}    g = {correlations}    f = {f:6.3f}")
 
 assert np.allclose(path[3:], [[0, 1 / 3, 4 / 3], [0, 5 / 18, 13 / 9]])
 figures01.hand_case(*hand, path)
@@ -585,7 +586,7 @@ path = active_set_path(atoms, z, 0.01 * critical)
 values = [objective(atoms, z, 0.01 * critical, s) for s in path]
 assert np.all(np.diff(values) < 0)
 assert violation(atoms, z, 0.01 * critical, path[-1]) < 1e-9
-print(f"{len(path) - 1} moves, {np.count_nonzero(path[-1])} non-zeros, violation below 1e-9")
+print(f"{len(path) - 1} moves, {np.count_nonzero(path[-1])} non-zeros, optimal to 1e-9")
 
 # %% [markdown]
 r"""
@@ -626,7 +627,7 @@ for alpha in (0.01, 0.1, 0.5):
     assert np.abs(S - represent(Z, alpha, scikit_learn)).max() < 1e-8
     counts = np.count_nonzero(S, axis=1)
     assert not S.diagonal().any() and counts.min() >= 1 and counts.max() <= 9
-    print(f"alpha = {alpha}: all agree to 1e-8; {counts.min()} to {counts.max()} non-zeros a row")
+    print(f"alpha = {alpha}: all agree; {counts.min()} to {counts.max()} non-zeros a row")
 
 # %% [markdown]
 r"""
@@ -673,14 +674,15 @@ def library_S(Z, alpha):
     return sparse_representation(Z, alpha=alpha).S.toarray()
 
 
-S = library_S(Z_all, 0.1)
-figures01.rebuilt_digits(data.X, S, rows=[0, 600, 1400], shape=data.image_shape)
+S, rows = library_S(Z_all, 0.1), [0, 600, 1400]
+assert np.array_equal(data.y[np.abs(S[rows]).argmax(axis=1)], data.y[rows])
+figures01.rebuilt_digits(data.X, S, rows=rows, shape=data.image_shape)
 plt.show()
 
 # %% [markdown]
 r"""
-Each line shows a sample, its rebuilt image, and the atoms with their weights, largest first. The
-large weights mostly go to the same digit, although no label was used. The small ones, some of them
+Each line shows a sample, its rebuilt image, and the atoms with their weights, largest first. Each
+time the largest weight goes to the same digit, although no label was used. The small ones, some of them
 negative, are corrections.
 
 ### Blocks
@@ -696,9 +698,10 @@ residual is unique, so no minimum can use an atom from another group: it would h
 
 **Whitening makes independent subspaces perpendicular.** Independent means that bases of the
 subspaces, stacked as the rows of a matrix $B$, are linearly independent. Say that together they
-span all $c$ dimensions, so that $B$ is invertible. Then $Z = CB$, where $C$ holds each sample's
-coordinates in its own basis and is block diagonal. If $Z^\top Z = I$ then $B^\top C^\top C B = I$,
-which rearranges to $B B^\top = (C^\top C)^{-1}$. So the matrix of dot products between samples is
+span all $c$ dimensions, so that $B$ is invertible. Then $Z = CB$, where row $i$ of $C$ holds sample
+$i$'s coordinates in its own group's basis, and zeros for the other bases. So $C$ is block diagonal.
+If $Z^\top Z = I$ then $B^\top C^\top C B = I$, which rearranges to $B B^\top = (C^\top C)^{-1}$. So
+the matrix of dot products between samples is
 
 $$
 Z Z^\top = C B B^\top C^\top = C (C^\top C)^{-1} C^\top ,
@@ -706,9 +709,10 @@ $$
 
 a product of block-diagonal matrices. Samples of different groups have dot product zero.
 
-So FSASL's constraint on $Z$ is just what $S$ needs. (Chapter 3 shows that the fast W step meets it
-only roughly.) We test this on three planes in six dimensions, and measure the share of the total
-weight $\sum_{ij} \lvert S_{ij} \rvert$ that stays inside the groups.
+So FSASL's constraint on $Z$ is just what $S$ needs. (Chapter 3 shows that the W step in use does
+not keep that constraint, so inside the loop the blocks are not guaranteed.) We test this on three
+planes in six dimensions, and measure the share of the total weight $\sum_{ij} \lvert S_{ij} \rvert$
+that stays inside the groups.
 """
 
 
@@ -806,7 +810,9 @@ The first two ask how widely the samples are spread, so they depend on each feat
 third fixes the spread and asks how the samples are related. We compare them on the planted data,
 where 10 of 310 standardised features show three clusters. For $S$ we try two views with $c = 2$:
 one made from the informative features (which a real user would not know), and one from two noise
-features.
+features. PCA scores a feature by its **loadings**: its row of the $W$ that makes the first two
+components. $S$ scores it by the misfit of its own column, which exceeds 1 if the weights rebuild it
+worse than no weights would.
 """
 
 # %%
@@ -837,9 +843,9 @@ r"""
 Variance is blind once the features are standardised. PCA puts all ten informative features first,
 with no help, because they are correlated with each other. (The library starts its loop from
 principal components.) The $S$ from a good view separates the two kinds of feature with a wide
-margin. The $S$ from a bad view praises the two noise features that it was made from, in the bottom
-left corner, and no others. This is the dilemma of chapter 0 again, and the reason that FSASL learns
-$S$ and $W$ together.
+margin. The $S$ from a bad view praises the two noise features that it was made from (two dots that
+overlap, at the bottom left of the last panel), and no others. This is the dilemma of chapter 0
+again, and the reason that FSASL learns $S$ and $W$ together.
 
 ## Where it fails
 
@@ -861,7 +867,8 @@ plt.show()
 
 # %% [markdown]
 r"""
-All 300 samples are rebuilt from the same few **hubs** on the rim, so $S$ has columns instead of
+On the left, each cluster has its own colour. All 300 samples are rebuilt from the same few **hubs** on
+the rim, so $S$, on the right, has columns instead of
 blocks, and many weights cross from one cluster to another. The dotted outline is a rubber band
 stretched round the samples and their mirror images $-z_j$. A sample strictly inside it is a
 combination of its corners with a total weight below 1. Anyone who used it could use those corners
@@ -1090,11 +1097,11 @@ rebuild a sample most cheaply? `np.maximum(S, 0)` keeps the positive weights.
 # Solution 1.5
 S_unit = library_S(Z_good / np.linalg.norm(Z_good, axis=1, keepdims=True), 0.01)
 n_used = np.count_nonzero(S_unit.any(axis=0))
-overall, positive = share_within(S_unit, table.y), share_within(np.maximum(S_unit, 0), table.y)
+overall = share_within(S_unit, table.y)
+positive = share_within(np.maximum(S_unit, 0), table.y)
 assert n_used > 250 and overall < 0.85 and positive > 0.9
-print(
-    f"{n_used} samples used; within the clusters: {overall:.0%} of all, {positive:.0%} of positive"
-)
+print(f"{n_used} samples used")
+print(f"within the clusters: {overall:.0%} of all weight, {positive:.0%} of the positive")
 
 # %% [markdown] tags=["solution"]
 r"""

@@ -9,7 +9,7 @@ chapter builds FSASL's second structure, the **local** one:
 
 The answers fill the rows of an $n \times n$ matrix $P$, and each row is a probability distribution.
 Anyone can list the $k$ nearest samples. The point here is to get the neighbours by *minimising the
-same objective* as the other steps, so that the steps cannot work against each other.
+same objective* as the other steps, so that this step need not undo their work.
 
 You need linear algebra, NumPy and the notation of [chapter 0](00_start_here.ipynb). By the end you
 will be able to
@@ -88,7 +88,7 @@ At first the graph joins the left pair and the right pair. Moving the samples lo
 now the two middle points are each other's nearest, the rebuilt graph has a third edge, and the cost
 goes *up*. (Each edge counts twice, as $ij$ and as $ji$.) The graph came from a rule that knows
 nothing of the cost, so nothing stops one step from undoing the other. The common **heat-kernel**
-weights, $\exp(-d_{ij} / \text{width})$, are another such rule.
+weights, $\exp(-d_{ij} / (2\sigma^2))$ for some width $\sigma$, are another such rule.
 
 There is a second fault. When the $k$-th and the next nearest change places, a whole edge jumps from
 one to the other, however small the move that caused it. A hard graph can be repaired to have a
@@ -253,7 +253,9 @@ To get all of $P$, solve each row. An infinite $d_{ii}$ is never under water, so
 out zero by itself.
 
 For a picture we take 60 planted samples, seen through the first two principal components of their
-informative features. As in chapter 1, `whiten` stands in for the $W$ that we have yet to learn.
+informative features. As in chapter 1, `whiten` stands in for the $W$ that we have yet to learn. We
+also count the graph's **pieces**: the groups of samples that can reach each other along its edges, taken
+in either direction.
 """
 
 
@@ -284,8 +286,8 @@ def titled_graph(mu):
     return {rf"$\mu = {mu:g}$" + "\n" + title: P}
 
 
-assert csgraph.connected_components(neighbors(point_distances, 0.01))[0] > 10
-assert csgraph.connected_components(neighbors(point_distances, 30))[0] == 1
+for mu, fewest, most in [(0.01, 11, 60), (0.3, 2, 2), (30, 1, 1)]:
+    assert fewest <= csgraph.connected_components(neighbors(point_distances, mu))[0] <= most
 figures02.graphs(points, titled_graph(0.01) | titled_graph(0.3) | titled_graph(30))
 plt.show()
 
@@ -298,9 +300,10 @@ notebook, move the slider to find where the graph first becomes one piece.
 
 
 # %% tags=["widget", "nbval-ignore-output"]
-@interact(
-    mu=SelectionSlider(options=[0.01, 0.1, 0.3, 1, 3, 10, 30], value=0.3, continuous_update=False)
-)
+options = [0.01, 0.1, 0.3, 1, 3, 10, 30]
+
+
+@interact(mu=SelectionSlider(options=options, value=0.3, continuous_update=False))
 def show_graph(mu):
     figures02.graphs(points, titled_graph(mu))
     plt.show()
@@ -420,7 +423,7 @@ def share_within(P, labels):
 
 
 P_all = probabilistic_neighbors(Z_all, n_neighbors=5).P.toarray()
-assert share_within(P_all, data.y) > 0.9
+assert share_within(P_all, data.y) > 0.9 and {2, 7} <= set(data.y[P_all[1400] > 0])
 print(f"{share_within(P_all, data.y):.0%} of the probability goes to the same digit")
 figures02.neighbor_digits(data.X, P_all, rows=[0, 600, 1400], shape=data.image_shape)
 plt.show()
@@ -506,8 +509,10 @@ rows = (positions[:, None] - others) ** 2  # the moving sample's squared distanc
 hard = (rows <= np.sort(rows)[:, [1]]) / 2
 fixed, own = neighbors(rows, 1.5), neighbors(rows, mu_from_k(rows, 2))
 
-assert np.abs(np.diff(hard, axis=0)).max() == 0.5 and np.abs(np.diff(own, axis=0)).max() < 0.05
-change_in_p, change_in_d = (np.linalg.norm(np.diff(x, axis=0), axis=1) for x in (fixed, rows))
+assert np.abs(np.diff(hard, axis=0)).max() == 0.5
+assert np.abs(np.diff(own, axis=0)).max() < 0.05
+change_in_p = np.linalg.norm(np.diff(fixed, axis=0), axis=1)
+change_in_d = np.linalg.norm(np.diff(rows, axis=0), axis=1)
 assert np.all(change_in_p <= change_in_d / (2 * 1.5))
 panels = {
     "hard, $k = 2$": hard,
@@ -578,8 +583,10 @@ neighbours. Two facts follow.
 
 - It is a sum of squares with weights that are not negative. So $L_P$ has no negative eigenvalue.
 - It is zero exactly when $y$ is equal at the two ends of every edge, which means constant on each
-  connected piece of the graph. With no negative eigenvalue, $y^\top L_P \, y = 0$ is the same as
-  $L_P \, y = 0$. So $L_P \mathbf 1 = 0$, and the number of zero eigenvalues is the number of
+  connected piece of the graph. Now write $y = \sum_l a_l v_l$ in the orthonormal eigenvectors of
+  $L_P$, so that $y^\top L_P \, y = \sum_l \theta_l a_l^2$. No $\theta_l$ is negative, so this is zero
+  exactly when $y$ uses only eigenvectors with $\theta_l = 0$. Those therefore span the vectors that are
+  constant on each piece. So $L_P \mathbf 1 = 0$, and the number of zero eigenvalues is the number of
   pieces.
 """
 
@@ -589,7 +596,7 @@ for k in (1, 2, 3, 5):
     eigenvalues = np.linalg.eigvalsh(laplacian(graph))
     pieces = csgraph.connected_components(graph, directed=False)[0]
     assert eigenvalues.min() > -1e-10 and np.sum(eigenvalues < 1e-10) == pieces
-    print(f"k = {k:2}: pieces = zero eigenvalues = {pieces}")
+    print(f"k = {k}: pieces = zero eigenvalues = {pieces}")
 
 # %% [markdown]
 r"""
@@ -612,7 +619,8 @@ noise = np.setdiff1d(np.arange(X.shape[1]), informative)
 scores = roughness(probabilistic_neighbors(X[:, informative], n_neighbors=5).P.toarray(), X)
 assert scores[informative].max() < scores[noise].min() / 3
 for name, columns in {"informative": informative, "noise": noise}.items():
-    print(f"{name:>11} features: {scores[columns].min():.2f} to {scores[columns].max():.2f}")
+    low, high = scores[columns].min(), scores[columns].max()
+    print(f"roughness of the {name} features: {low:.2f} to {high:.2f}")
 
 # %% [markdown]
 r"""
@@ -638,8 +646,8 @@ Two classic methods also keep local structure. Both start from the $k$ nearest n
 Here are all four for one sample. For LLE, weights $p$ that sum to 1 leave the error
 $\lVert \sum_j p_j (z_j - z_i) \rVert^2 = p^\top G p$, where $G$ holds the dot products of the
 offsets $z_j - z_i$. With no sign constraint, all the slopes $2Gp$ must be level, so $p$ is a
-multiple of $G^{-1} \mathbf 1$. With $k > c$ that matrix is singular, so a little of the identity is
-added.
+multiple of $G^{-1} \mathbf 1$. With $k > c$ the offsets are dependent and $G$ is singular, so a
+little of the identity is added.
 """
 
 # %%
@@ -658,16 +666,18 @@ methods = {
     "$P$": probabilistic_neighbors(points, n_neighbors=k).P.toarray()[i],
 }
 assert methods["LLE"].min() < 0 and set(np.flatnonzero(methods["$S$"])) - set(nearest)
+assert methods["$P$"][nearest[-1]] < 0.02
 figures02.one_sample(point_distances[i], methods)
 plt.show()
 
 # %% [markdown]
 r"""
-The candidates are in order of distance. LPP, LLE and $P$ use the same five. LLE needs a negative
-weight to reach a sample that lies outside them. $S$ takes one of its two atoms from the far side of
-the data. Like the heat kernel, $P$ is positive and falls with distance; its fifth neighbour is
-barely nearer than the sixth, and gets almost nothing. The difference is that $P$ needs no width,
-and is the minimum of an objective, so it can be learned again safely.
+The candidates are in order of distance, and each panel has its own vertical scale. LPP, LLE and $P$
+use the same five. LLE needs a negative weight to reach a sample that lies outside them. $S$ takes
+one of its two atoms from the far side of the data. Like the heat kernel, $P$ is positive and falls
+with distance; its fifth neighbour is barely nearer than the sixth, and gets almost nothing. The
+difference is that $P$ needs no width, and is the minimum of an objective, so learning it again
+cannot raise that objective.
 
 ## Where it fails
 
@@ -685,7 +695,8 @@ for count in n_noise:
     within.append(share_within(neighbors(distances, mu_from_k(distances, 5)), table.y))
     ratios.append(distances.min(axis=1).mean() / distances[np.isfinite(distances)].mean())
 
-assert within[0] > 0.95 and 0.45 < within[-1] < 0.6 and ratios[0] < 0.2 and ratios[-1] > 0.75
+assert within[0] > 0.95 and 0.45 < within[-1] < 0.6
+assert ratios[0] < 0.2 and ratios[-1] > 0.75
 figures02.against_noise(n_noise, within, ratios)
 plt.show()
 
@@ -719,8 +730,8 @@ r"""
 The neighbourhood has become clearer, and yet $f$ has risen, because $\mu$ has. The library does
 recompute $\mu_i$, since a stale one can have the wrong scale. Each P step is then exact for its own
 objective, but values from different passes cannot be compared. (By default its loop also averages
-the squared distances over the passes so far. The step itself is the same.) [Chapter
-5](05_the_adaptive_loop.ipynb) sorts out what descends and what does not.
+the squared distances over the passes so far. The step itself is the same.)
+[Chapter 5](05_the_adaptive_loop.ipynb) sorts out what descends and what does not.
 
 ### Ties
 
@@ -900,10 +911,10 @@ r"""
 <details><summary>Solution</summary>
 
 An empty candidate would have the lowest slope of all, so none is empty, and all the slopes equal
-$\eta$. Then $p_j$ is proportional to $\exp(-d_j / \mu)$. These are heat-kernel weights of width
-$\mu$, taken over *all* candidates and scaled to sum to 1. In this form they do minimise something.
-But no weight is ever zero, so $P$ has $n(n - 1)$ entries instead of $nk$, and every cluster is tied
-to every other.
+$\eta$. Then $p_j$ is proportional to $\exp(-d_j / \mu)$. These are heat-kernel weights with
+$2\sigma^2 = \mu$, taken over *all* candidates and scaled to sum to 1. In this form they do minimise
+something. But no weight is ever zero, so $P$ has $n(n - 1)$ entries instead of $nk$, and every
+cluster is tied to every other.
 
 </details>
 """
@@ -937,7 +948,8 @@ for k in (2, 5, 20, 80):
         scatter = np.delete(scores, trial.informative).std()
         trials.append((share_within(graph, trial.y), found, scatter))
     results[k] = np.mean(trials, axis=0)
-    print("k = {:2}: {:.0%} within, {:.1f} found, noise scatter {:.3f}".format(k, *results[k]))
+    share, found, scatter = results[k]
+    print(f"k = {k:2}: {share:.0%} within, {found:.1f} found, noise scatter {scatter:.3f}")
 assert results[20][0] < results[2][0] and results[20][1] > results[2][1] + 1
 assert results[20][2] < 0.8 * results[2][2] and results[80][1] < results[20][1] + 0.5
 

@@ -11,7 +11,7 @@ The exact answer is a $d\times d$ eigenproblem. FSASL does not solve it. It solv
 - write the $Y$ step in a few lines, and say why it does not just drop the first eigenvector;
 - find a few eigenvectors of a large matrix without forming it.
 
-You need the Laplacian identity of chapter 2, the singular value decomposition (SVD), and the fact that a symmetric matrix has real eigenvalues and an orthonormal basis of eigenvectors. Throughout, the columns of $X$ are centred.
+You need the Laplacian identity of chapter 2, the trace and the singular value decomposition (SVD) from [chapter 0](00_start_here.ipynb), and the fact that a symmetric matrix has real eigenvalues and an orthonormal basis of eigenvectors. Throughout, the columns of $X$ are centred.
 """
 
 # %%
@@ -82,7 +82,7 @@ def cost(Z, L):
 
 # %% [markdown]
 r"""
-We need structures to work with. Take every second digit, standardise the pixels, and learn $S$ and $P$ from the leading nine principal components, which stand in for the $Z$ of an earlier pass. The cell ends by testing the trace against the two sums that it replaces, for a random $Z$.
+We need structures to work with. Take every second digit, standardise the pixels, and learn $S$ and $P$ from the leading nine principal components, which stand in for the $Z$ of an earlier pass. We no longer whiten them, since no derivation here depends on where $S$ and $P$ came from. We use $\alpha = 0.1$, $k = 10$ and $\beta = 1$, so that both structures have a say. The cell ends by testing the trace against the two sums that it replaces, for a random $Z$.
 """
 
 
@@ -123,7 +123,7 @@ P = \begin{pmatrix} 0 & 0.8 & 0.2 & 0\\ 0.8 & 0 & 0 & 0.2\\ 0.2 & 0 & 0 & 0.8\\ 
 \qquad L = L_P = I - P .
 $$
 
-A vector $y$ gives each sample one number. Its cost $y^\top L y$ adds up, over the four links, the link's weight times the squared difference across it. Try the unit vectors whose entries are $\pm\tfrac12$, so that a squared difference is 0 or 1.
+A vector $y$ gives each sample one number. Its cost $y^\top L y$ adds up, over the four links, the link's weight times the squared difference across it. (Each link counts once: the 2 of the Laplacian identity cancels the double sum's $ij$ and $ji$.) Try the unit vectors whose entries are $\pm\tfrac12$, so that a squared difference is 0 or 1.
 
 | Vector | Links that it cuts | Cost |
 |---|---|---|
@@ -230,7 +230,7 @@ $$
 
 So the direct route needs one $d \times d$ eigenproblem for every round of every pass.
 
-There is a second snag. `eigh(B, X.T @ X)` needs its second matrix to be positive definite. Centred data have rank at most $n - 1$, so $X^\top X$ is singular whenever $d \ge n$, and also when one feature is a combination of others. The planted set, with 300 samples and 310 features, is such a case.
+There is a second snag. `eigh(B, X.T @ X)` needs its second matrix $M$ to be **positive definite**, which means that $w^\top M w > 0$ for every $w \ne 0$. Centred data have rank at most $n - 1$, so $X^\top X$ is singular whenever $d \ge n$, and also when one feature is a combination of others. The planted set, with 300 samples and 310 features, is such a case.
 """
 
 # %%
@@ -256,7 +256,7 @@ $$
 X^\top X\, e = \eta\, B\, e .
 $$
 
-SciPy returns $d$ eigenvectors, the columns of an invertible $E$, scaled so that $E^\top B E = I$ and $E^\top X^\top X E = \operatorname{diag}(\eta)$. Write $W = EC$. The problem turns into: minimise $\|C\|^2$ subject to $C^\top \operatorname{diag}(\eta)\, C = I$. A row of $C$ with $\eta_i = 0$ adds to the objective and does nothing for the constraint, so it is zero. For the other rows put $T_i = \sqrt{\eta_i}\, C_i$, which leaves
+Where $\eta \ne 0$, this is $Be = \theta\, X^\top X e$ with $\theta = 1/\eta$. SciPy returns $d$ eigenvectors, the columns of an invertible $E$, scaled so that $E^\top B E = I$ and $E^\top X^\top X E = \operatorname{diag}(\eta)$. Write $W = EC$. The problem turns into: minimise $\|C\|^2$ subject to $C^\top \operatorname{diag}(\eta)\, C = I$. A row of $C$ with $\eta_i = 0$ adds to the objective and does nothing for the constraint, so it is zero. For the other rows put $T_i = \sqrt{\eta_i}\, C_i$, row by row, which leaves
 
 $$
 \min_T\ \operatorname{tr}\big(T^\top \operatorname{diag}(1/\eta)\, T\big) \qquad\text{subject to } T^\top T = I .
@@ -268,7 +268,7 @@ By the lemma, $T$ picks out the $c$ smallest values of $1/\eta_i$. So take the $
 
 # %%
 def constrained_minimum(X, B, c):
-    """Minimise tr(W'BW) subject to W'X'XW = I, for positive definite B and X of rank >= c."""
+    """Minimise tr(W'BW) subject to W'X'XW = I. Needs B positive definite, rank X >= c."""
     d = X.shape[1]
     eta, E = linalg.eigh(X.T @ X, B, subset_by_index=(d - c, d - 1))
     return E / np.sqrt(eta)
@@ -372,7 +372,8 @@ print("eigenvalues:", theta.round(2))
 
 # %%
 A = (P + P.T) / 2
-Y_sklearn = manifold.spectral_embedding(A, n_components=c, norm_laplacian=False, random_state=0)
+options = {"n_components": c, "norm_laplacian": False, "random_state": 0}
+Y_sklearn = manifold.spectral_embedding(A, **options)
 assert angle(Y_sklearn, embed(laplacian(P), c)[1]) < 1e-3
 assert angle(Y_sklearn, spectral_embedding(P=P, n_components=c, tol=1e-10).Y) < 1e-3
 print("notebook, library, SciPy and scikit-learn agree")
@@ -381,14 +382,15 @@ print("notebook, library, SciPy and scikit-learn agree")
 r"""
 ### How many eigenvectors?
 
-A vector that is constant within each of three clusters has three free values. Making it sum to zero uses up one. So on the complement, **three clusters give two cheap eigenvectors**, and in general $c$ should be one less than the number of clusters. Here is the planted set. To see the best case, we cheat for this one figure and learn the structures from its ten informative columns.
+A vector that is constant within each of three clusters has three free values. Making it sum to zero uses up one. So on the complement, **three clusters give two cheap eigenvectors**, and in general $c$ should be one less than the number of clusters. (By default the library takes at least 2. With $c = 1$ the samples lie on a line, and the longest would be the only hub of $S$.) Here is the planted set. To see the best case, we cheat for this one figure and learn the structures from its ten informative columns.
 """
 
 # %%
 S_clean, P_clean = structures(principal_components(X_wide[:, wide.informative], 2))
 theta_six, Y_six = embed(structure_matrix(S_clean, P_clean, beta), 6)
 cluster_means = np.array([Y_six[wide.y == label].mean(axis=0) for label in range(3)])
-between = np.sum(cluster_means[wide.y] ** 2, axis=0)  # the share of each column that is cluster
+# The share of each column of Y that the cluster means explain.
+between = np.sum(cluster_means[wide.y] ** 2, axis=0)
 assert between[:2].min() > 0.7 and between[2] < 0.1 and theta_six[2] > 3 * theta_six[1]
 
 figures03.spectrum_and_embedding(theta_six, Y_six, wide.y)
@@ -396,7 +398,7 @@ plt.show()
 
 # %% [markdown]
 r"""
-Two eigenvalues lie well below the rest, and their eigenvectors separate the clusters. The third eigenvector varies *within* the clusters. Asking the features to fit it invites in noise when the penalty is small, as an exercise of chapter 4 measures.
+Two eigenvalues lie well below the rest, and their eigenvectors separate the clusters. The third eigenvector varies *within* the clusters. Asking the features to fit it invites in noise when the penalty is small, as exercise 4.5 measures.
 
 ## Theorem 1: embed, then regress
 
@@ -439,8 +441,9 @@ The planted $X$ has rank $n - 1$, so its range is the whole complement, and the 
 Y_wide, W_two = two_stage_route(X_wide, L_wide, 2)
 theta_one, W_one = direct_route(X_wide, L_wide, 2)
 
-assert np.allclose(X_wide @ W_two, Y_wide)
-assert np.allclose(X_wide.T @ L_wide @ X_wide @ W_two, X_wide.T @ X_wide @ W_two * theta_one)
+Z_two = X_wide @ W_two
+assert np.allclose(Z_two, Y_wide)
+assert np.allclose(X_wide.T @ L_wide @ Z_two, X_wide.T @ Z_two * theta_one)
 assert angle(W_one, W_two) < 1e-4
 print(f"direct route:    cost {cost(X_wide @ W_one, L_wide):.4f}")
 print(f"two-stage route: cost {cost(X_wide @ W_two, L_wide):.4f}")
@@ -521,7 +524,7 @@ print("eigenvalues of W'X'XW, which the constraint would set to 1:", sizes.round
 
 # %% [markdown]
 r"""
-So in every real use, **the two-stage route is a relaxation, not an equivalent**. It does not keep the constraint, and it may raise the objective. What it offers in return is a convex problem for $W$, with exact zeros and a certificate of optimality, and a lower price on wide data.
+So in every real use, **the two-stage route is a relaxation, not an equivalent**: an easier problem, solved in place of the one that we stated. It does not keep the constraint, and it may raise the objective. What it offers in return is a problem for $W$ that chapter 4 can solve with exact zeros and a proof of optimality, and a lower price on wide data.
 
 ## Two ways for the step to fail
 
@@ -529,11 +532,13 @@ So in every real use, **the two-stage route is a relaxation, not an equivalent**
 """
 
 # %%
-turn = rng.uniform(0, 0.02, 200) + np.tile(np.linspace(0, 2 * np.pi, 100, endpoint=False), 2)
+evenly = np.linspace(0, 2 * np.pi, 100, endpoint=False)
+turn = rng.uniform(0, 0.02, 200) + np.tile(evenly, 2)
 radius = np.repeat([1.0, 2.0], 100)
 rings = radius[:, None] * np.column_stack([np.cos(turn), np.sin(turn)])
 rings -= rings.mean(axis=0)
-y_rings = spectral_embedding(P=probabilistic_neighbors(rings, n_neighbors=5).P, n_components=1).Y
+P_rings = probabilistic_neighbors(rings, n_neighbors=5).P
+y_rings = spectral_embedding(P=P_rings, n_components=1).Y
 y_rings *= np.sign(y_rings[0])
 fit = rings @ np.linalg.lstsq(rings, y_rings, rcond=1e-10)[0]
 
@@ -549,7 +554,7 @@ On one colour scale, the embedding is two clean values and its best linear fit i
 """
 
 # %%
-L_pieces = np.kron(np.eye(5), L_four)  # five copies of the four samples, with no link between
+L_pieces = np.kron(np.eye(5), L_four)  # five unlinked copies of the four samples
 theta_pieces, free = embed(L_pieces, 5)
 assert np.allclose(theta_pieces, [0, 0, 0, 0, 0.4])
 
@@ -577,7 +582,8 @@ Neither route wins everywhere. With few features and many samples, the direct ei
 # %% tags=["timing", "nbval-ignore-output"]
 print("features   direct, one round   two-stage, complete")
 for width in (400, 800, 1600):
-    wider = np.hstack([X_wide, np.random.default_rng(1).standard_normal((300, width - 310))])
+    extra = np.random.default_rng(1).standard_normal((300, width - 310))
+    wider = np.hstack([X_wide, extra])
     wider -= wider.mean(axis=0)
     start = time.perf_counter()
     constrained_minimum(wider, wider.T @ L_wide @ wider + 10 * np.eye(width), 2)
@@ -591,7 +597,7 @@ As $d$ doubles, the direct time heads for a factor of eight, while the two-stage
 
 ## Only $c$ eigenvectors: a polynomial filter
 
-This section explains the library's speed. Nothing later depends on it.
+This section explains the library's speed. Only chapter 8 depends on it, so you may skip to the recap.
 
 `embed` computes all $n$ eigenvectors and keeps $c$. It also stores $L$, which takes 3.2 GB at $n = 20{,}000$. Yet *multiplying* by $L$ is cheap, because $S$ and $P$ are sparse. What can be done with products alone?
 
@@ -607,12 +613,14 @@ $$
 p_0(x) = 1, \qquad p_1(x) = x, \qquad p_{q+1}(x) = 2x\,p_q(x) - p_{q-1}(x),
 $$
 
-with $x$ the linear function of $\theta$ that sends top to $-1$ and cut to $1$. The addition formulas of $\cos$ and $\cosh$ obey the same recurrence, so $p_q(\cos\varphi) = \cos q\varphi$ and $p_q(\cosh\varphi) = \cosh q\varphi$. The polynomial therefore stays within $\pm 1$ on the interval. Just outside, at $x = 1 + \delta$, we have $\varphi \approx \sqrt{2\delta}$, and it grows like $e^{q\sqrt{2\delta}}$. The power method gains only $(1 + \delta/2)^q \approx e^{q\delta/2}$. When $\delta$ is small, that square root is everything.
+with $x$ the linear function of $\theta$ that sends top to $-1$ and cut to $1$. The addition formulas of $\cos$ and $\cosh$ obey the same recurrence, so $p_q(\cos\varphi) = \cos q\varphi$ and $p_q(\cosh\varphi) = \cosh q\varphi$. The polynomial therefore stays within $\pm 1$ on the interval. Just outside, at $x = 1 + \delta$, we have $\varphi \approx \sqrt{2\delta}$, because $\cosh\varphi \approx 1 + \varphi^2/2$, and the polynomial grows like $e^{q\sqrt{2\delta}}$. The power method gains only $(1 + \delta/2)^q \approx e^{q\delta/2}$. When $\delta$ is small, that square root is everything.
+
+For the top of the interval we take the largest absolute row sum of $L$. No eigenvalue exceeds it: if entry $i$ of an eigenvector $y$ is the largest in size, then $\theta\,|y_i| = |\sum_j L_{ij} y_j| \le |y_i| \sum_j |L_{ij}|$. We apply $HL$ in place of $L$, to stay on the complement.
 """
 
 # %%
 error, local = sparse.csr_array(np.eye(n) - S), sparse.csr_array(laplacian(P))
-top = np.abs(L).sum(axis=1).max()  # no eigenvalue exceeds the largest absolute row sum
+top = np.abs(L).sum(axis=1).max()
 
 
 def times_L(V):
@@ -666,7 +674,7 @@ plt.show()
 r"""
 On the left, for an example spectrum, both polynomials are scaled to 1 at the cut. Chebyshev's climbs far more steeply over the wanted eigenvalues. On the right, on the digits, it finds $Y$ to far better than a thousandth of a degree, while the power method with the same number of products is still more than ten degrees away.
 
-`spectral_embedding` is this loop with four refinements. It bounds the spectrum more tightly, without forming $L$. It chooses each degree from the accuracy still needed. It stops when $\|HLy - \theta y\|$ is small for every column, and reports that as `residual`. And it can start from the previous pass's block. [Chapter 8](08_cost_and_scale.ipynb) measures the result.
+Up to 200 samples, `spectral_embedding` does what `embed` does. On larger problems it is this loop, with four refinements. It bounds the spectrum more tightly, without forming $L$. It chooses each degree from the accuracy still needed. It stops when $\|HLy - \theta y\|$ is small for every column, and reports that as `residual`. And it can start from the previous pass's block. [Chapter 8](08_cost_and_scale.ipynb) measures the result.
 
 ## Recap
 

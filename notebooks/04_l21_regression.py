@@ -5,7 +5,7 @@ r"""
 [Chapter 3](03_eigenproblem_reduction.ipynb) turned the learned structures into an embedding $Y$: $c$ numbers for each sample. **Which few features can rebuild it?** This is the step at which FSASL selects. It solves
 
 $$
-\min_W\ F(W) = \|Y - XW\|^2 + \gamma\,\|W\|_{2,1}, \qquad \|W\|_{2,1} = \sum_{j=1}^d \|W_j\| ,
+\min_W\ f(W) = \|Y - XW\|^2 + \gamma\,\|W\|_{2,1}, \qquad \|W\|_{2,1} = \sum_{j=1}^d \|W_j\| ,
 $$
 
 where $W_j$ is row $j$ of the $d \times c$ matrix $W$. The name says how the penalty is built: the $\ell_2$ norm of each row, and then the $\ell_1$ norm (the sum) of those. By the end of this chapter you will be able to
@@ -15,7 +15,7 @@ where $W_j$ is row $j$ of the $d \times c$ matrix $W$. The name says how the pen
 - prove how far any $W$ is from optimal, without knowing the optimum;
 - rank *all* the features, and choose $\gamma$ so as to keep $m$ of them.
 
-It helps to have met the Lasso in [chapter 1](01_sparse_representation.ipynb), which is the case $c = 1$, with $\lambda = \gamma/2$. We write $R = Y - XW$ for the residual, $X_{:j}$ for feature $j$, and $\langle M, N\rangle$ for the sum of the entrywise products of two matrices, so that $\|M\|^2 = \langle M, M\rangle$. The **support** of $W$ is the set of its non-zero rows.
+It helps to have met the Lasso in [chapter 1](01_sparse_representation.ipynb), which is the case $c = 1$, with $\lambda = \gamma/2$. There the atoms were samples; here they are features. We write $R = Y - XW$ for the residual, $X_{:j}$ for feature $j$, and $\langle M, N\rangle$ for the sum of the entrywise products of two matrices, so that $\|M\|^2 = \langle M, M\rangle$. The **support** of $W$ is the set of its non-zero rows.
 """
 
 # %%
@@ -38,7 +38,7 @@ $$
 XW = \sum_{j=1}^d X_{:j}\, W_j .
 $$
 
-Feature $j$ meets row $j$ of $W$ and nothing else. It is unused exactly when that *whole row* is zero; one non-zero entry, and we must still measure it. So we need a penalty that empties rows. Here are three penalties on a small problem whose four targets are built from features 2, 7 and 11, plus noise. For now scikit-learn does the solving.
+Feature $j$ meets row $j$ of $W$ and nothing else. It is unused exactly when that *whole row* is zero; one non-zero entry, and we must still measure it. So we need a penalty that empties rows. We try three: the sum of the squared entries (*ridge regression*), the sum of their absolute values (the Lasso), and ours. In this small problem, the four columns of $Y$ are built from features 2, 7 and 11, plus noise. For now scikit-learn does the solving.
 """
 
 
@@ -53,7 +53,8 @@ def support(W):
 
 rng = np.random.default_rng(0)
 X_small = rng.standard_normal((30, 14))
-Y_small = X_small[:, [2, 7, 11]] @ rng.standard_normal((3, 4)) + rng.standard_normal((30, 4))
+Y_small = X_small[:, [2, 7, 11]] @ rng.standard_normal((3, 4))
+Y_small += rng.standard_normal((30, 4))
 
 # %%
 models = {
@@ -82,7 +83,8 @@ The second point is also an argument against the plain Lasso, whose choice of fe
 
 # %%
 rotation = np.linalg.qr(rng.standard_normal((4, 4)))[0]
-_, lasso_turned, rows_turned = (m.fit(X_small, Y_small @ rotation).coef_.T for m in models.values())
+turned = [model.fit(X_small, Y_small @ rotation).coef_.T for model in models.values()]
+_, lasso_turned, rows_turned = turned
 
 assert np.allclose(row_norms(rows_turned), row_norms(rows), atol=1e-3)
 assert not np.allclose(row_norms(rows_turned.T), row_norms(rows.T), atol=0.1)
@@ -95,7 +97,7 @@ r"""
 Start with a single feature $x \ne 0$, so that $W$ is a single row $w$. Put $a = \|x\|^2$ and $b = x^\top Y$, a row of $c$ numbers. Expanding the square,
 
 $$
-F(w) = \|Y\|^2 - 2\, b \cdot w + a\,\|w\|^2 + \gamma\,\|w\| .
+f(w) = \|Y\|^2 - 2\, b \cdot w + a\,\|w\|^2 + \gamma\,\|w\| .
 $$
 
 (The cross term is $\langle Y, xw\rangle = \sum_{i,l} Y_{il}\, x_i w_l = b \cdot w$, and $\|xw\|^2 = \|x\|^2\|w\|^2$.) Split $w$ into its length $t \ge 0$ and its direction. Only $b \cdot w$ depends on the direction, and by the Cauchy–Schwarz inequality it is largest, at $t\,\|b\|$, when $w$ points along $b$. That leaves a parabola in $t$:
@@ -131,11 +133,11 @@ plt.show()
 
 # %% [markdown]
 r"""
-On the left is the parabola for this example. The penalty costs $\gamma t$ from the very first step, and once that outweighs the gain $2\|b\|t$ the minimum sits at zero. A squared penalty costs almost nothing near zero, which is why ridge has no zeros. On the right, each arrow leads from a $b$ to its $w$. Every $b$ in the shaded disc goes to the origin, all its entries at once. Outside the disc, no entry is set to zero on its own.
+On the left is the parabola for this example at three values of $\gamma$, with its minimum marked. The penalty costs $\gamma t$ from the very first step, and once that outweighs the gain $2\|b\|t$ the minimum sits at zero. A squared penalty costs almost nothing near zero, which is why ridge has no zeros. On the right, each arrow leads from a $b$ to its $w$. Every $b$ in the shaded disc goes to the origin, all its entries at once. Outside the disc, no entry is set to zero on its own.
 
 ## The optimality conditions
 
-Now take all the features. We could use subgradients, as chapter 1 did, but the conditions can be read off the formula that we have. Fix every row but row $j$. What is left for feature $j$ to fit is $R + X_{:j}W_j$, the residual with its own contribution put back. That is the single-feature problem, with
+Now take all the features. As in chapter 1, the conditions can be read off the formula that we have. Fix every row but row $j$. What is left for feature $j$ to fit is $R + X_{:j}W_j$, the residual with its own contribution put back. That is the single-feature problem, with
 
 $$
 a = \|X_{:j}\|^2, \qquad b = X_{:j}^\top (R + X_{:j} W_j) = X_{:j}^\top R + a\,W_j .
@@ -194,7 +196,7 @@ def principal_components(X, count):
 
 
 def embedding(Z, c):
-    """Return Y for the neighbour graph of the rows of Z, by the steps of chapters 2 and 3."""
+    """Return Y for the neighbour graph of Z, by the steps of chapters 2 and 3."""
     P = probabilistic_neighbors(Z, n_neighbors=10).P
     return spectral_embedding(P=P, n_components=c, tol=1e-10).Y
 
@@ -228,10 +230,10 @@ Each parabola lies above the corner and touches it at $\pm s$. The smaller $s$ i
 Apply the bound to every row, with $s$ the norm of that row in the current $W^{\text{old}}$. With weights $u_j = 1/(2\|W_j^{\text{old}}\|)$ and $U = \operatorname{diag}(u)$,
 
 $$
-F(W) \ \le\ G(W) = \|Y - XW\|^2 + \gamma \sum_j u_j \|W_j\|^2 + \frac{\gamma}{2}\sum_j \|W_j^{\text{old}}\| .
+f(W) \ \le\ g(W) = \|Y - XW\|^2 + \gamma \sum_j u_j \|W_j\|^2 + \frac{\gamma}{2}\sum_j \|W_j^{\text{old}}\| .
 $$
 
-The middle term is $\gamma\operatorname{tr}(W^\top U W)$, the quadratic that chapter 3 promised, and the last is a constant. So $G$ is a ridge regression with one weight for each row. Its gradient is $-2X^\top(Y - XW) + 2\gamma UW$, which vanishes at
+The middle term is $\gamma\operatorname{tr}(W^\top U W)$, the quadratic that chapter 3 promised, and the last is a constant. So $g$ is a ridge regression with one weight for each row. Its gradient is $-2X^\top(Y - XW) + 2\gamma UW$, which vanishes at
 
 $$
 W^{\text{new}} = (X^\top X + \gamma U)^{-1} X^\top Y .
@@ -240,10 +242,10 @@ $$
 **The objective never rises.** The proof is one line:
 
 $$
-F(W^{\text{new}}) \ \le\ G(W^{\text{new}}) \ \le\ G(W^{\text{old}}) \ =\ F(W^{\text{old}}) .
+f(W^{\text{new}}) \ \le\ g(W^{\text{new}}) \ \le\ g(W^{\text{old}}) \ =\ f(W^{\text{old}}) .
 $$
 
-The first step holds because $G$ lies above $F$, the second because $W^{\text{new}}$ minimises $G$, and the third because the two touch at $W^{\text{old}}$.
+The first step holds because $g$ lies above $f$, the second because $W^{\text{new}}$ minimises $g$, and the third because the two touch at $W^{\text{old}}$.
 
 ### Two repairs: zero rows, and $d > n$
 
@@ -297,7 +299,7 @@ def reweighted(X, Y, gamma, n_steps):
 
 iterates = reweighted(X, Y, gamma, n_steps=100)
 values = [objective(X, Y, W, gamma) for W in iterates]
-assert np.all(np.diff(values) <= 1e-12)
+assert np.all(np.diff(values) <= 1e-12) and len(support(iterates[9])) == 310
 print("non-zero rows after 10 steps:", len(support(iterates[9])))
 
 figures04.reweighting(values, np.array([row_norms(W) for W in iterates]), informative)
@@ -313,18 +315,18 @@ $$
 \|W_j^{\text{new}}\| = \rho_j\, \|W_j^{\text{old}}\| .
 $$
 
-**Each step multiplies a row's norm by its pull.** That one fact shows both weaknesses of the method. A feature with a pull of 0.99 takes hundreds of steps to fade. And a row that is zero stays zero however strong its pull, so the method cannot start from a sparse $W$, such as the last pass's.
+**Each step multiplies a row's norm by its pull,** measured at the new $W$. That one fact shows both weaknesses of the method. A feature with a pull of 0.99 takes hundreds of steps to fade. And a row that is zero stays zero however strong its pull, so the method cannot start from a sparse $W$, such as the last pass's.
 """
 
 # %%
 old, new = iterates[4], iterates[5]
-assert np.allclose(row_norms(new), pull(X, Y, new, gamma) * row_norms(old), rtol=1e-8, atol=0)
+assert np.allclose(row_norms(new) / row_norms(old), pull(X, Y, new, gamma), atol=0)
 
 # %% [markdown]
 r"""
 ## Second solver: block descent
 
-We already know the best value of one row when the others are fixed. So visit the rows in turn, and give each its best value. One visit to every row is a **sweep**. No update can raise $F$, rows become exactly zero, and they can come back.
+We already know the best value of one row when the others are fixed. So visit the rows in turn, and give each its best value. One visit to every row is a **sweep**. No update can raise $f$, rows become exactly zero, and they can come back.
 
 Forming $R$ afresh for each row would cost $ndc$ operations. When only row $j$ changes, $R$ changes by $-X_{:j}(W_j^{\text{new}} - W_j^{\text{old}})$, which costs $nc$. A whole sweep then costs about as much as one product $XW$.
 """
@@ -347,18 +349,18 @@ def sweep(X, Y, W, gamma):
 r"""
 ### When to stop: the duality gap
 
-A small change in $W$ proves nothing, since a slow solver also makes small changes. We want a **lower bound** on the minimum. If $F(W)$ is within $10^{-10}$ of a lower bound, it is within $10^{-10}$ of the minimum.
+A small change in $W$ proves nothing, since a slow solver also makes small changes. We want a **lower bound** on the minimum. If $f(W)$ is within $10^{-10}$ of a lower bound, it is within $10^{-10}$ of the minimum.
 
 Take any $n \times c$ matrix $T$. Expanding $\|R - T\|^2 \ge 0$ gives $\|R\|^2 \ge 2\langle T, R\rangle - \|T\|^2$. Put in $R = Y - \sum_j X_{:j}W_j$, use $\langle T, X_{:j}W_j\rangle = (X_{:j}^\top T)\cdot W_j$ as we did for one feature, and add the penalty:
 
 $$
-F(W) \ \ge\ 2\langle T, Y\rangle - \|T\|^2 + \sum_j \Big(\gamma\,\|W_j\| - 2\,(X_{:j}^\top T)\cdot W_j\Big).
+f(W) \ \ge\ 2\langle T, Y\rangle - \|T\|^2 + \sum_j \Big(\gamma\,\|W_j\| - 2\,(X_{:j}^\top T)\cdot W_j\Big).
 $$
 
 Call $T$ **feasible** if $2\|X_{:j}^\top T\| \le \gamma$ for every $j$. Then, by Cauchy–Schwarz, no term of the sum is negative, and we may drop the sum:
 
 $$
-F(W) \ \ge\ 2\langle T, Y\rangle - \|T\|^2 \qquad\text{for every } W \text{ and every feasible } T .
+f(W) \ \ge\ 2\langle T, Y\rangle - \|T\|^2 \qquad\text{for every } W \text{ and every feasible } T .
 $$
 
 The right side does not contain $W$, so it bounds the minimum itself. The difference between the two sides is the **duality gap**.
@@ -371,7 +373,7 @@ Before the optimum some pull exceeds 1, and $R$ is not feasible. Shrink it until
 
 # %%
 def duality_gap(X, Y, W, gamma):
-    """Return an upper bound on F(W) - min F."""
+    """Return an upper bound on f(W) - min f."""
     T = (Y - X @ W) / max(1, pull(X, Y, W, gamma).max())
     return objective(X, Y, W, gamma) - (2 * np.sum(T * Y) - np.sum(T**2))
 
@@ -381,7 +383,7 @@ r"""
 **Block descent.**
 
 1. Start from any $W$: zero, or the solution of a similar problem.
-2. If the gap is below a small share of $F(0) = \|Y\|^2$, stop.
+2. If the gap is below a small share of $f(0) = \|Y\|^2$, stop.
 3. Sweep, and go back to 2.
 """
 
@@ -397,7 +399,8 @@ def block_descent(X, Y, gamma, start=None, tol=1e-12, max_sweeps=10_000):
 
 
 W = block_descent(X, Y, gamma)
-print(f"{len(support(W))} rows in use, {np.isin(support(W), informative).sum()} informative")
+n_informative = np.isin(support(W), informative).sum()
+print(f"{len(support(W))} rows in use, {n_informative} informative")
 
 # %% [markdown]
 r"""
@@ -457,7 +460,7 @@ print("notebook, library and scikit-learn agree to 1e-8; reweighting is within 1
 
 # %% [markdown]
 r"""
-The library runs the same sweeps, compiled, with three economies. It sweeps only a *working set*, made of the support and the features with the strongest pull, and then checks the gap on all the features. Within that set it updates $X^\top R$ in place of $R$, so a sweep's cost does not depend on $n$. And every ten sweeps it extrapolates from the recent iterates, or, if nearly equal columns have stalled the sweeps, takes a Newton step. It keeps either guess only if $F$ falls. None of this changes the answer, because the gap has the last word.
+The library runs the same sweeps, compiled, with three economies. It sweeps only a *working set*, made of the support and the features with the strongest pull, and then checks the gap on all the features. Within that set it updates $X^\top R$ in place of $R$, so a sweep's cost does not depend on $n$. And every ten sweeps it extrapolates from the recent iterates, or, if nearly equal columns have stalled the sweeps, takes a Newton step. It keeps either guess only if $f$ falls. None of this changes the answer, because the gap has the last word.
 
 ## The path in $\gamma$
 
@@ -554,9 +557,8 @@ for m in (5, 10, 25):
     held_gamma, held = hold_support(X, Y, m)
     library = l21_regression(X, Y, n_nonzero=m, tol=1e-10)
     assert np.isclose(library.gamma, held_gamma) and np.allclose(library.W, held, atol=1e-6)
-    print(
-        f"m = {m:2d}: gamma = {held_gamma / gamma_max(X, Y):.2f} gamma_max, {len(support(held))} rows"
-    )
+    ratio = held_gamma / gamma_max(X, Y)
+    print(f"m = {m:2d}: gamma = {ratio:.2f} gamma_max, {len(support(held))} rows")
 
 # %% [markdown]
 r"""
@@ -573,11 +575,11 @@ X_digits = (mfea.X - mfea.X.mean(axis=0)) / mfea.X.std(axis=0)
 Y_digits = embedding(principal_components(X_digits, 20), c=9)
 
 ratios = [0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0.05, 0.02]
-results = {ratio: l21_regression(X_digits, Y_digits, gamma=ratio, tol=1e-10) for ratio in ratios}
+results = {r: l21_regression(X_digits, Y_digits, gamma=r, tol=1e-10) for r in ratios}
 ours = block_descent(X_digits, Y_digits, results[0.7].gamma, tol=1e-10)
 assert np.allclose(ours, results[0.7].W, atol=1e-6) and len(support(ours)) > 10
 
-maps = {ratio: row_norms(result.W).reshape(mfea.image_shape) for ratio, result in results.items()}
+maps = {r: row_norms(results[r].W).reshape(mfea.image_shape) for r in ratios}
 ink = mfea.X.mean(axis=0).reshape(mfea.image_shape)
 figures04.pixel_path({ratio: maps[ratio] for ratio in (0.9, 0.7, 0.4, 0.1)}, ink)
 plt.show()
@@ -604,18 +606,22 @@ r"""
 Why do they spread out? The pull is measured against the *residual*. Once a pixel is in, it explains what its neighbours would have explained, and their pull drops. Compare that with scoring each pixel on its own, by $\|X_{:j}^\top Y\|$. We take 20 pixels each way, and 20 at random as a control (the first of five draws is shown). The labels serve only to score a k-means clustering of the chosen pixels.
 """
 
+
 # %%
+def accuracy_of(kept):
+    return kmeans_scores(mfea.X[:, kept], mfea.y).accuracy
+
+
+joint_scores = l21_regression(X_digits, Y_digits, n_nonzero=20).scores
 choices = {
-    r"jointly, by $\ell_{2,1}$": best(l21_regression(X_digits, Y_digits, n_nonzero=20).scores, 20),
+    r"jointly, by $\ell_{2,1}$": best(joint_scores, 20),
     "each on its own": best(row_norms(X_digits.T @ Y_digits), 20),
 }
-accuracy = {name: kmeans_scores(mfea.X[:, kept], mfea.y).accuracy for name, kept in choices.items()}
+accuracy = {name: accuracy_of(kept) for name, kept in choices.items()}
 
 draws = [np.random.default_rng(seed).permutation(240)[:20] for seed in range(5)]
 choices["at random (mean of 5 draws)"] = draws[0]
-accuracy["at random (mean of 5 draws)"] = np.mean(
-    [kmeans_scores(mfea.X[:, kept], mfea.y).accuracy for kept in draws]
-)
+accuracy["at random (mean of 5 draws)"] = np.mean([accuracy_of(kept) for kept in draws])
 
 jointly, alone, at_random = accuracy.values()
 assert jointly > at_random + 0.03 and at_random > alone + 0.03
@@ -674,7 +680,7 @@ assert np.isclose(
 )
 for name, V in {"library": exact, "reweighting": smooth}.items():
     original, copy = row_norms(V)[[first, -1]] / row_norms(W)[first]
-    print(f"{name:12s} gives the original {original:.1f} of the weight, and the copy {copy:.1f}")
+    print(f"{name}: the original has {original:.1f} of the weight, the copy {copy:.1f}")
 
 # %% [markdown]
 r"""
@@ -716,7 +722,7 @@ Here $a = 1$, and $b = X_{:j}^\top(Y - XW) + W_j = X_{:j}^\top Y$ whatever $W$ i
 
 (a) The three $b$ have lengths 5, 2 and 1. A feature enters as $\gamma$ falls below $2\|b\|$: at 10, 4 and 2. So $\gamma_{\max} = 10$.
 
-(b) $W_1 = (1.5, 2)$, and the other rows are zero. The scores are $2.5$, $4/5 - 1 = -0.2$ and $2/5 - 1 = -0.6$.
+(b) The first row is $(1.5, 2)$, and the others are zero. The scores are $2.5$, $4/5 - 1 = -0.2$ and $2/5 - 1 = -0.6$.
 
 (c) The score is $\|b\| - \gamma/2$ if that is positive, and $2\|b\|/\gamma - 1$ if not. It rises with $\|b\|$ throughout, so the ranking is that of $\|X_{:j}^\top Y\|$. For standardised features, choosing jointly differs from scoring each alone only when they are correlated.
 
@@ -767,11 +773,11 @@ checks04.violation(violation, strict=True)
 r"""
 ### Exercise 4.3 (pencil)
 
-The gap can prove that a row is zero before the solver has finished. Let $W^*$ be a minimum and $R^*$ its residual. Let $T$ be feasible, and let $g$ be the gap between some $W$ and $T$.
+The gap can prove that a row is zero before the solver has finished. Let $W^*$ be a minimum and $R^*$ its residual. Let $T$ be feasible, and let $\varepsilon$ be the gap between some $W$ and $T$.
 
-(a) Show that $\|R^* - T\|^2 \le g$.
+(a) Show that $\|R^* - T\|^2 \le \varepsilon$.
 
-(b) Deduce that $W_j^* = 0$ whenever $2\,\big(\|X_{:j}^\top T\| + \|X_{:j}\|\sqrt g\,\big) < \gamma$.
+(b) Deduce that $W_j^* = 0$ whenever $2\,\big(\|X_{:j}^\top T\| + \|X_{:j}\|\sqrt\varepsilon\,\big) < \gamma$.
 
 <details><summary>Hint</summary>
 
@@ -787,10 +793,10 @@ r"""
 (a) Exactly, $\|R^*\|^2 = 2\langle T, R^*\rangle - \|T\|^2 + \|R^* - T\|^2$. The rest of the derivation is unchanged, so
 
 $$
-F(W) \ \ge\ F(W^*) \ \ge\ 2\langle T, Y\rangle - \|T\|^2 + \|R^* - T\|^2 .
+f(W) \ \ge\ f(W^*) \ \ge\ 2\langle T, Y\rangle - \|T\|^2 + \|R^* - T\|^2 .
 $$
 
-Subtracting the lower bound from both ends leaves $g \ge \|R^* - T\|^2$.
+Subtracting the lower bound from both ends leaves $\varepsilon \ge \|R^* - T\|^2$.
 
 (b) By the triangle inequality and Cauchy–Schwarz, $\|X_{:j}^\top R^*\| \le \|X_{:j}^\top T\| + \|X_{:j}\|\,\|R^* - T\|$, which is below $\gamma/2$ by (a) and the assumption. So the pull at the minimum is below 1. A non-zero row would have a pull of exactly 1.
 
@@ -860,6 +866,7 @@ for seed in range(10):
 
 means = hits.mean(axis=0)
 assert abs(means[0, 0] - means[0, 1]) < 0.5 and means[1, 1] < means[1, 0] - 1
+assert len(support(l21_regression(trial.X, Y_trial, gamma=0.02).W)) > 200
 for name, (two, three) in zip(settings, means, strict=True):
     print(f"{name:20s} c = 2: {two:.1f}   c = 3: {three:.1f}")
 
@@ -867,7 +874,7 @@ for name, (two, three) in zip(settings, means, strict=True):
 r"""
 <details><summary>Solution</summary>
 
-With the support held at 10, the third column makes next to no difference here. No single feature is strongly correlated with it, so it adds little to any pull while $\gamma$ is large. At the small $\gamma$ it loses more than one informative feature in ten. Hundreds of noise features are then in use, and they take on long rows in order to fit a column that the clusters do not explain. A $W$ that is too sparse to fit noise is protection against a poor column of $Y$.
+With the support held at 10, the third column makes next to no difference here. No single feature is strongly correlated with it, so it adds little to any pull while $\gamma$ is large. At the small $\gamma$ it loses more than one informative feature in ten. Most of the noise features are then in use, and they take on long rows in order to fit a column that the clusters do not explain. A $W$ that is too sparse to fit noise is protection against a poor column of $Y$.
 
 </details>
 """

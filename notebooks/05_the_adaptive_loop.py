@@ -34,8 +34,9 @@ from fsasl_lib.datasets import make_planted
 r"""
 ## The four steps again
 
-Nothing in this section is new. If you wrote your own versions, give them these names and arguments, and
-the asserts further down will test them.
+This section has no new mathematics. It packs each chapter's solver into a few lines, and says where
+they differ. If you wrote your own versions, give them these names and arguments, and the asserts further
+down will test them.
 
 **The S step** ([chapter 1](01_sparse_representation.ipynb)) solves one Lasso for each sample, with
 $\lambda_i = \alpha \max_{j \ne i} |z_i \cdot z_j|$. The active-set method brings in the sample that
@@ -53,7 +54,8 @@ def enter(atoms, j, g_j, penalty, s, signs):
         outside = np.sum((atoms[j] - v @ atoms[active]) ** 2)
         rates = sign * signs[active] * v
         until_zero = np.abs(s[active[rates > 0]]) / rates[rates > 0]
-        until_tight = excess / outside if outside > 1e-14 * (atoms[j] @ atoms[j]) else np.inf
+        in_span = outside <= 1e-14 * (atoms[j] @ atoms[j])
+        until_tight = np.inf if in_span else excess / outside
         t = until_zero.min(initial=until_tight)
         s[j] += sign * t
         s[active] -= sign * t * v
@@ -84,7 +86,8 @@ def s_step(Z, alpha):
 r"""
 **The P step** ([chapter 2](02_probabilistic_neighbors.ipynb)) needs only the matrix $D$ of squared
 distances $d_{ij}$. With each row's $\mu_i$ set to leave $k$ neighbours, $P_{ij}$ is proportional to how
-much nearer $j$ is than the $(k+1)$-th nearest sample.
+much nearer $j$ is than the $(k+1)$-th nearest sample. Unlike chapter 2's, this `squared_distances`
+leaves the diagonal at zero, because we shall want to sum and average distances. `p_step` makes it infinite.
 """
 
 
@@ -123,6 +126,10 @@ r"""
 **The W step** ([chapter 4](04_l21_regression.ipynb)) minimises $\|Y - XW\|^2 + \gamma \|W\|_{2,1}$ by
 block descent, and lowers $\gamma$ in steps of 10% until $m$ rows are non-zero. A non-zero row scores
 its norm. A zero row scores between $-1$ and $0$, by how near it is to entering.
+
+`regress` takes two shortcuts. A sweep skips the zero rows whose pull is at most 1, since they would stay
+zero. And it stops when $W$ stands still, which is briefer than the duality gap but, as chapter 4 warned, no
+proof. We can afford that because we shall compare each pass with the library, which does check the gap.
 """
 
 
@@ -173,7 +180,8 @@ given a graph, and has no $S$.
 1. Form $L$ and take its embedding $Y$.
 2. Regress $Y$ on $X$. This gives $W$ and the scores, and ends the pass.
 3. Project: $Z = XW$.
-4. Learn $S$ from $Z$, and $P$ from the distances between its rows.
+4. Learn $S$ from $Z$, and $P$ from the distances between its rows. This opens the next pass, so every
+   pass but the first runs S, P, Y, W.
 
 The function below hands out one pass at a time, and leaves the decision to stop to its caller. The
 first graph and the way of measuring distance are arguments, because we shall change both.
@@ -196,10 +204,11 @@ def passes(X, P, distances, m, c, k, alpha=0.01, beta=100):
 # %% [markdown]
 r"""
 The authors' first graph links each sample to its $k$ nearest on *all* the features. An edge has the
-*heat-kernel* weight $\exp(-d_{ij} / 2\sigma^2)$, where $\sigma$ is the mean distance, and counts in
-both directions. It is the bad graph of chapter 0. We run six passes from it on a planted set, keeping $m = 10$
-features with $c = 2$, $k = 6$ and $\beta = 100$, and
-compare every pass with the library, set to the same recipe.
+heat-kernel weight $\exp(-d_{ij} / (2\sigma^2))$, where $\sigma$ is the mean of the distances
+$\sqrt{d_{ij}}$, and counts in both directions. Weights apart, it is the bad graph of chapter 0. We
+run six passes from it on a planted set, keeping $m = 10$ features. We take the library's defaults
+for this table, $c = 2$, $k = 6$, $\alpha = 0.01$ and $\beta = 100$, and compare every pass with the
+library, set to the same simple recipe.
 """
 
 
@@ -211,7 +220,7 @@ def heat_graph(X, k):
 
 
 def assert_same(ours, fitted):
-    """Check the selection and row norms of every pass, and the last graph, against the library."""
+    """Check each pass's selection and row norms, and the last P, against the library."""
     m = fitted.n_features_to_select_
     for state, record in zip(ours, fitted.history_, strict=True):
         assert best(state.scores, m) == best(record.scores, m)
@@ -267,17 +276,18 @@ def show_pass(number):
 # %% [markdown]
 r"""
 We chose that draw because it works. Here are the first ten draws, unchosen, at our $\beta = 100$ and at
-$\beta = 1$, which weighs the two structures equally. The library is quicker, so it takes over.
+$\beta = 1$, the authors' default. The library is quicker, so it takes over.
 """
 
 
 # %%
-def good_by_pass(data, beta):
+def good_by_pass(seed, beta):
+    data = planted(seed)
     history = FSASL(m, max_iter=8, beta=beta, **simple).fit(data.X).history_
     return [count_good(record.scores, data) for record in history]
 
 
-counts = {b: np.array([good_by_pass(planted(seed), b) for seed in range(10)]) for b in (100, 1)}
+counts = {b: np.array([good_by_pass(seed, b) for seed in range(10)]) for b in (100, 1)}
 gained = {b: np.mean(table[:, -1] - table[:, 0]) for b, table in counts.items()}
 assert gained[100] > 1.5 and gained[1] < 0.5 and counts[100][:, -1].min() <= 6
 
@@ -291,8 +301,8 @@ There are two lessons.
 - **The start matters.** On the left the loop gains on average, but some draws stall half way. A noise
   feature that is in $Z$ shapes the next graph, and that graph then votes for it. The feedback that
   rewards good features rewards entrenched bad ones too.
-- **At $\beta = 1$ the loop hardly moves.** With $\alpha = 0.01$, $S$ rebuilds any $Z$ almost exactly, so
-  $(I - S)Z \approx 0$ and the Y step hands $Z$ back (Exercise 3.5). The global term acts as *inertia*.
+- **At $\beta = 1$ the loop gains nothing.** With $\alpha = 0.01$, $S$ rebuilds any $Z$ almost exactly, so
+  $(I - S)Z \approx 0$ and the Y step hands $Z$ back (exercise 3.5). The global term acts as *inertia*.
   A large $\beta$ lets the graph overrule it.
 
 ## What descends, and what does not
@@ -322,10 +332,11 @@ Then neither the S step, the P step nor the constrained W step raises $F$, and t
 minimises each. The terms that hold $P$ are $\beta/2$ times the sum of the $n$ row objectives, and the
 P step minimises each. The old $S$ and $P$ were candidates, so the new ones are no worse.
 
-By chapter 3, the terms that hold $W$ are $f(W) = \operatorname{tr}(W^\top X^\top L X W) + \gamma\|W\|_{2,1}$.
-For any $s > 0$, expanding $(\|W_j\| - s)^2 \ge 0$ gives $\|W_j\| \le \|W_j\|^2/(2s) + s/2$, with equality at
-$\|W_j\| = s$. Take $s = \|W_j^{\text{old}}\|$ and sum over the non-zero rows. For every $W$ that keeps the
-zero rows,
+By chapter 3, the terms that hold $W$ are
+$f(W) = \operatorname{tr}(W^\top X^\top L X W) + \gamma\|W\|_{2,1}$. For any $s > 0$, expanding
+$(\|W_j\| - s)^2 \ge 0$ gives $\|W_j\| \le \|W_j\|^2/(2s) + s/2$, with equality at $\|W_j\| = s$.
+Take $s = \|W_j^{\text{old}}\|$ and sum over the non-zero rows. For every $W$ that keeps the zero
+rows,
 
 $$
 f(W) \ \le\ g(W) = \operatorname{tr}\big(W^\top (X^\top L X + \gamma U)\, W\big) + \frac{\gamma}{2} \|W^{\text{old}}\|_{2,1},
@@ -343,9 +354,11 @@ No term of $F$ is negative, and a sequence that never rises and is bounded below
 
 This says nothing about reaching the *least* $F$, nor that $W$ itself converges.
 
-To code the step without dividing by a zero norm, write $W_j = V_j / \sqrt{u_j}$. Then $U$ turns into $I$,
-and feature $j$ is scaled by $\sqrt{2\|W_j^{\text{old}}\|}$. What remains is chapter 3's generalised
-eigenproblem, with its two matrices swapped because $X^\top X$ is singular here.
+To code the step without dividing by a zero norm, write $W_j = V_j / \sqrt{u_j}$. Then
+$\operatorname{tr}(W^\top U W) = \|V\|^2$, and $XW = \tilde X V$, where $\tilde X$ is $X$ with
+feature $j$ multiplied by $1/\sqrt{u_j} = \sqrt{2\|W_j^{\text{old}}\|}$. A zero row gives a factor
+of zero, and so stays zero. What remains is chapter 3's generalised eigenproblem, with its two
+matrices swapped because $X^\top X$ is singular here.
 """
 
 
@@ -362,7 +375,8 @@ def constrained_step(X, L, W, gamma):
 r"""
 Beside it we put the two-stage step that FSASL uses: embed, then regress. Its penalty shrinks $Z$, so it
 breaks the constraint, and a smaller $Z$ makes $F$ smaller for no good reason. To compare like with like,
-we restore the constraint by multiplying $W$ by $(Z^\top Z)^{-1/2}$, which keeps the same features.
+we restore the constraint by multiplying $W$ by $(Z^\top Z)^{-1/2}$, which keeps the same features
+(exercise 3.3).
 """
 
 
@@ -418,7 +432,7 @@ F_two_stage, W_two_stage = frozen_loop(two_stage_step)
 
 assert np.all(np.diff(F_constrained.ravel()) <= 1e-9)
 assert np.all(F_two_stage[:, 1] <= F_two_stage[:, 0] + 1e-9)  # the P step still descends
-assert F_two_stage[-1, 2] < F_two_stage[0, 1]
+assert F_two_stage[-1, 2] < F_two_stage[0, 1] and F_two_stage[-1, 1] < F_constrained[-1, 1]
 assert np.sum(F_two_stage[:, 2] > 1.01 * F_two_stage[:, 1]) >= 3  # the W step does not
 assert max(count_good(row_norms(W), data) for W in (W_constrained, W_two_stage)) <= 5
 
@@ -427,16 +441,19 @@ plt.show()
 
 # %% [markdown]
 r"""
-On the left, every step goes down, as proved. On the right (mind the scale), the W step often jumps up, and the
-next P step repairs the damage. The proof fails at the middle inequality: the two-stage step minimises
-$\|Y - XW\|^2 + \gamma\|W\|_{2,1}$, which is not $g$. Theorem 1 ties the two together only when $\gamma = 0$
-and $XW = Y$ can be solved.
+On the left, no step goes up, as proved. On the right (mind the scale), the W step often jumps up,
+and the next P step more than repairs the damage: here the loop without a guarantee ends lower. The
+proof fails at the middle inequality: the two-stage step minimises
+$\|Y - XW\|^2 + \gamma\|W\|_{2,1}$, which is not $g$. Theorem 1 ties the two together only when
+$\gamma = 0$ and $XW = Y$ can be solved.
 
-Why not use the constrained step, then? It needs a $d \times d$ eigenproblem, where the other needs a few
-eigenvectors and a sparse regression. It can never revive a zero row. And **a lower $F$ is not a better
-selection**: both frozen loops end below where they began, yet neither finds more than five of the good
-features. The loop of the last section found all ten from the same first pass. It chooses $\lambda_i$,
-$\mu_i$ and $\gamma$ afresh every time, so each of its passes has a different $F$. In short:
+Why not use the constrained step, then? It can never revive a zero row, so from our sparse first $W$
+it cannot find a feature that the first pass missed. From a dense $W$ it could, but then each step
+is a $d \times d$ eigenproblem. And **a lower $F$ is not a better selection**. The frozen two-stage
+loop is free to change its features, and ends well below where it began, yet it has at most five of
+the good ones. The loop of the last section found all ten from the same first pass. It chooses
+$\lambda_i$, $\mu_i$ and $\gamma$ afresh every time, so each of its passes has a different $F$. In
+short:
 
 | | Guarantee |
 |---|---|
@@ -460,10 +477,11 @@ The library keeps the paper's objective and four steps, and changes how they are
 | Stopping | a fixed number of passes | when the selection settles | `tol=0` |
 
 Undoing all seven comes near to their code, but not all the way. Our `gamma=0.1` fixes the ratio
-$\gamma / \gamma_{\max}$, where they fix $\gamma$ itself. Their code stops its Lasso and its regression
-early, keeps the constant vector as a candidate for $Y$, and computes one $\mu$, once, from the raw
-features. The library always solves each step fully and takes $\mu_i$ from $Z$. It also sets
-$k = \ln n$, rounded, and at least 5. Two of the changes need deriving.
+$\gamma / \gamma_{\max}$, where they fix $\gamma$ itself. Their code stops its Lasso and its
+regression early, does not centre $X$, keeps the constant vector as a candidate for $Y$, and
+computes one $\mu$, once, from the raw features. The library always solves each step fully and takes
+$\mu_i$ from $Z$. It also sets $k = \ln n$, rounded, and at least 5, where they use 5: more samples
+need more neighbours to stay in one piece. Two of the changes need deriving.
 
 ### A better start: the noise edge
 
@@ -481,9 +499,10 @@ $$
 \text{edge} = v \big(\sqrt n + \sqrt d\big)^2 .
 $$
 
-A component above the edge is more than noise would give. We keep those, but at least $c$ and at most 64,
-and take for $v$ the mean squared entry of $X$. We also note what share of their variance lies above the
-edge, as a measure of how far to trust them.
+A component above the edge is more than noise would give. We keep those, but at least $c$ and at
+most 64, and take for $v$ the mean squared entry of $X$. Our **trust** in them is the total by which
+their squared singular values exceed the edge, divided by the total of those values. It is 0 if none
+is above the edge, and near 1 if they tower over it.
 """
 
 
@@ -519,26 +538,28 @@ for name, table, labels in [
     components, edge = components_and_edge(table)
     sizes[name] = np.sum(components**2, axis=0) / edge
     if labels is not None:
-        graphs = (
-            probabilistic_neighbors(components[:, :count], n_neighbors=k).P for count in tried
-        )
+        views = (components[:, :count] for count in tried)
+        graphs = (probabilistic_neighbors(view, n_neighbors=k).P for view in views)
         shares[name] = [within_share(graph, labels) for graph in graphs]
     print(f"{name}: {np.sum(sizes[name] > 1)} above the edge")
 
 # %%
+on_planted, on_digits = shares["planted"], shares["digits"]
 assert 0.95 < sizes["noise"][0] < 1.02
-assert shares["planted"][1] > max(shares["planted"]) - 0.02 > shares["planted"][-1] + 0.2
-assert shares["digits"][tried.index(20)] > max(shares["digits"]) - 0.02 > shares["digits"][1] + 0.2
+assert np.sum(sizes["planted"] > 1) <= 2 and np.sum(sizes["digits"] > 1) == 20
+assert on_planted[1] > max(on_planted) - 0.02 > on_planted[-1] + 0.2
+assert on_digits[tried.index(20)] > max(on_digits) - 0.02 > on_digits[1] + 0.2
 
 figures05.noise_edge(sizes, tried, shares)
 plt.show()
 
 # %% [markdown]
 r"""
-On the left, pure noise stops at the edge, and the planted set barely rises above it. On the right is why
-the count matters. The planted graph is best on very few components and decays as more are added. The
-digits' graph needs ten or more. No fixed count suits both. Our rule takes 2 for the one (the floor of
-$c$) and 20 for the other, without labels.
+On the left, pure noise stops at the edge, the planted set barely rises above it, and the digits
+rise far above. On the right is why the count matters: it shows how much of $P$ stays within the
+true groups. The planted graph is best on very few components and decays as more are added. The
+digits' graph needs ten or more. No fixed count suits both. Our rule takes 2 for the one (the floor
+of $c$) and 20 for the other, without labels.
 
 ### A loop that settles: averaged distances
 
@@ -567,8 +588,8 @@ $$
 \bar d^{\,(T)}_{ij} - \bar d^{\,(T-1)}_{ij} = \frac{d^{(T)}_{ij} - \bar d^{\,(T-1)}_{ij}}{w_0 + T} .
 $$
 
-However much $Z$ jumps, the distances that $P$ sees move by steps that shrink like $1/T$. This is damping. It
-does not prove convergence, and a selection that has settled need not be right.
+However much $Z$ jumps, the distances that $P$ sees move by steps that shrink like $1/T$. This is
+damping. It does not prove convergence, and a selection that has settled need not be right.
 
 Multiplying all distances by one number does not change `p_step`, so a running sum will do for the average.
 """
@@ -591,19 +612,20 @@ def averaged_distances(start, trust):
 # %%
 changes = {}
 for name, average in {"latest Z alone": False, "averaged distances": True}.items():
-    selector = FSASL(50, n_clusters=10, average_distances=average, max_iter=20, tol=0).fit(pixels)
-    changes[name] = np.array([record.change for record in selector.history_[1:]])
-late = {name: series[3:].mean() for name, series in changes.items()}
-assert late["averaged distances"] < 0.04 and late["latest Z alone"] > 2 * late["averaged distances"]
+    selector = FSASL(50, n_clusters=10, average_distances=average, max_iter=20, tol=0)
+    history = selector.fit(pixels).history_
+    changes[name] = np.array([record.change for record in history[1:]])
+alone, averaged = (series[3:].mean() for series in changes.values())
+assert averaged < 0.04 and alone > 2 * averaged
 
 figures05.settling(changes)
 plt.show()
 
 # %% [markdown]
 r"""
-These are 1,000 of the digits, with 50 pixels kept. With the latest $Z$ alone, a quiet pass can be followed by
-a burst of change. With averaging, the changes fall to a pixel or two and stay there, so it makes sense to
-stop when they are small.
+These are 1,000 of the digits, with 50 pixels kept. With the latest $Z$ alone, a quiet pass can be
+followed by a burst of change. With averaging, the changes fall to a pixel or two and stay there, so
+it makes sense to stop when they are small.
 
 ### The whole algorithm
 
@@ -619,7 +641,8 @@ def fsasl(X, m, n_clusters, max_iter=50, tol=0.05):
     """Return every pass. The answer is best(last.scores, m)."""
     X, c, k = standardize(X), max(n_clusters - 1, 2), max(round(np.log(len(X))), 5)
     start, trust = signal_components(X, c)
-    loop = passes(X, p_step(squared_distances(start), k), averaged_distances(start, trust), m, c, k)
+    first_graph = p_step(squared_distances(start), k)
+    loop = passes(X, first_graph, averaged_distances(start, trust), m, c, k)
     history, seen = [], []
     for state in islice(loop, max_iter):
         history.append(state)
@@ -649,23 +672,25 @@ for name, table, wanted, groups in [
 
 # %% [markdown]
 r"""
-The library differs only in economy. It keeps $S$ and $P$ sparse, starts each solver from its last answer,
-and stores the averaged distances as at most 64 columns of coordinates (Exercise 5.3). On other data the two
-can drift apart after some passes: the library stops its solvers at a tolerance, ties can be broken either
-way, and the loop magnifies small differences. (Our `p_step` also assumes that a sample's $k + 1$ nearest are
-not all equally far; the library does not.)
+The library differs mainly in economy. It keeps $S$ and $P$ sparse, starts each solver and the
+search for $\gamma$ from their last answers, and stores the averaged distances as at most 64 columns
+of coordinates (exercise 5.3). On other data the two can drift apart after some passes: the library
+stops its solvers at a tolerance, 64 columns may not hold the whole average, ties can be broken
+either way, and the loop magnifies small differences. (Before you try our version on your own table,
+drop any constant feature, or `standardize` will divide by zero. `p_step` does the same if a
+sample's $k + 1$ nearest are all equally far. The library handles both.)
 
 ## What each departure buys
 
-One draw proves little, so the script `experiments/ablation.py` fits every variant to many, and stores the
-scores; run it to make them afresh. Every fit has at most 20 passes. A fit without averaging seldom settles, so
-it is given all 20.
+One draw proves little, so the script `experiments/ablation.py` fits every variant to many, and
+stores the scores; run it to make them afresh. Every fit has at most 20 passes. A fit without
+averaging seldom settles, so it is given all 20.
 
 | Data | Draws | Score |
 |---|---|---|
 | *planted*, as above | 20 | **recall**: the share of the good features that are chosen |
 | *heavy tails*: the same, with frequent outliers | 20 | recall |
-| *subspaces*: 150 samples near three 3-dimensional subspaces of 20 features, and 100 of noise; $c = 9$ | 20 | recall |
+| *subspaces*: 150 samples near three 3-dimensional subspaces of 20 features, and 100 of noise; FSASL is told their total dimension, $c = 9$ | 20 | recall |
 | MFEA and USPS49 (digits), UMIST (faces), TOX-171 (gene expression) | 5 random subsets: 80% of the rows, at most 400 | k-means **accuracy** on 50 features, as in chapter 0 |
 
 Our defaults were chosen on these real sets and on planted data of this kind, so the comparison flatters
@@ -675,10 +700,15 @@ draws of it. First we recompute a slice, to see that the stored scores are curre
 
 # %%
 results = pd.read_csv(ablation.RESULTS)
-some = [("recipe", "our defaults"), ("graph", "no adaptation"), ("pca", "both, beta=1, alpha=0.01")]
-live = pd.concat(ablation.run(name, range(100, 104), some) for name in ("planted", "subspaces"))
-both = live.merge(results, on=["dataset", "seed", "study", "variant"])
-assert len(both) == 24 and np.mean(both.score_x == both.score_y) > 0.8  # rounding may tip a few
+some = [
+    ("recipe", "our defaults"),
+    ("graph", "no adaptation"),
+    ("pca", "both, beta=1, alpha=0.01"),
+]
+live = [ablation.run(name, range(100, 104), some) for name in ("planted", "subspaces")]
+both = pd.concat(live).merge(results, on=["dataset", "seed", "study", "variant"])
+assert len(both) == 24
+assert np.mean(both.score_x == both.score_y) > 0.8  # rounding may tip a few
 
 mean = results.pivot_table("score", ["study", "variant"], "dataset")
 real = list(ablation.REAL)
@@ -691,35 +721,40 @@ plt.show()
 
 # %% [markdown]
 r"""
-The last two rows undo every change at once, and choose at random. Each number is a mean score.
-Its colour is the gain over the top row: red is worse and blue is better. Bold
-marks a gain or loss of more than two standard errors, paired by draw. With so many cells, and only five
-overlapping subsets of each real set, expect a few to be bold by chance.
+Each number is a mean score. The row "authors' recipe" undoes every change at once, and the last row
+is a control. The colour is the gain over the top row: red is worse and blue is better. Bold marks a
+mean gain or loss of more than two *standard errors*: the standard deviation of the draws' own
+gains, divided by the root of their number. With so many cells, and only five overlapping subsets of
+each real set, expect a few to be bold by chance.
 
 - **The start** buys the most on clusters hidden in noise: 19 and 28 points of recall.
 - **Holding the support** and **averaging** matter most on the subspaces. On the real sets, averaging buys a
-  loop that stops, and no clear accuracy.
+  loop that stops, and no accuracy overall. On UMIST it costs about a point.
 - **$\beta = 100$** helps on USPS49 and UMIST, and *costs* over ten points on the subspaces.
 - **Standardising** is ahead on three real sets, clearly so on the faces, and behind on MFEA.
-  The synthetic sets are standardised
-  already.
-- **One component fewer** matters little, except on TOX-171. (USPS49 has two classes, so $c = 2$ either way.)
+  The synthetic sets are standardised already.
+- **One component fewer** buys three or four points on the heavy tails and TOX-171, and little elsewhere.
+  (USPS49 has two classes, so $c = 2$ either way.)
 
-Together the changes beat the authors' recipe on six of the seven sets; on MFEA it is slightly ahead. That is
-their recipe *untuned*. They tune its weights with labels, as [chapter 7](07_experiments.ipynb) does.
+Together the changes beat the authors' recipe on six of the seven sets; on MFEA it is slightly
+ahead. That is our imitation of their recipe, *untuned*, at a ratio for $\gamma$ that we picked.
+They tune its weights with labels, as [chapter 7](07_experiments.ipynb) does.
 """
 
 # %%
-loss = mean.loc["recipe", "our defaults"] - mean.loc["recipe"]  # what undoing each change costs
+# The claims above, checked. loss is what undoing each change costs.
+loss = mean.loc["recipe", "our defaults"] - mean.loc["recipe"]
 assert np.allclose(loss.loc["graph start", ["planted", "heavy tails"]], [19, 28], atol=1)
 assert loss.loc[["fixed gamma", "latest Z alone"], "subspaces"].min() > 8
 assert abs(loss.loc["latest Z alone", real].mean()) < 1
-assert loss.loc["beta=1", "subspaces"] < -10 and loss.loc["beta=1", ["USPS49", "UMIST"]].min() > 1
+assert -2 < loss.loc["latest Z alone", "UMIST"] < -0.5
+assert loss.loc["beta=1", "subspaces"] < -10
+assert loss.loc["beta=1", ["USPS49", "UMIST"]].min() > 1
 assert np.sum(loss.loc["not standardised", real] > 2) == 3
-assert loss.loc["c = n_clusters"].idxmax() == "TOX-171"
-assert (
-    loss.loc["authors' recipe"].drop("MFEA").min() > 3 and loss.loc["authors' recipe", "MFEA"] < 0
-)
+assert set(loss.loc["c = n_clusters"].nlargest(2).index) == {"heavy tails", "TOX-171"}
+assert loss.loc["c = n_clusters"].abs().max() < 4.5
+assert loss.loc["authors' recipe"].drop("MFEA").min() > 3
+assert loss.loc["authors' recipe", "MFEA"] < 0
 
 # %% [markdown]
 r"""
@@ -754,21 +789,20 @@ $S$ on the principal components, so its own baseline is the last row.)
 - **On the real sets, adapting is no sure gain.** It helps on the faces. On MFEA and TOX-171 our default loop
   ends below its own first pass, from either start.
 
-So each structure has data on which it is the one that matters. But we cannot confirm that both together are
-best: on no set does the best "both" row beat the best of the other rows by more than about three points, and
-on several it is behind. Our default of $\beta = 100$ is in effect a bet on $P$.
+So each structure has data on which it is the one that matters. But we cannot confirm that both
+together are best: on no set does the best "both" row beat the best of the other rows by more than
+about three points, and on several it is behind. Our default of $\beta = 100$ is in effect a bet on
+$P$.
 """
 
 # %%
-clusters, graph, pca = ["planted", "heavy tails"], mean.loc["graph"], mean.loc["pca"]
-gain = graph - graph.loc["no adaptation"]
-assert (
-    gain.loc["P only", clusters].min() > 25 and gain.loc["S only, alpha=0.5", clusters].max() < -5
-)
-assert (
-    gain.loc[["S only, alpha=0.01", "both, beta=1, alpha=0.01"], clusters].abs().max(axis=None) < 3
-)
-assert (gain.loc["both, beta=100, alpha=0.01", clusters] < gain.loc["P only", clusters]).all()
+# The claims above, checked.
+graph, pca = mean.loc["graph"], mean.loc["pca"]
+gain = (graph - graph.loc["no adaptation"])[["planted", "heavy tails"]]
+assert gain.loc["P only"].min() > 25 and gain.loc["S only, alpha=0.5"].max() < -5
+assert gain.loc["S only, alpha=0.01"].abs().max() < 3
+assert gain.loc["both, beta=1, alpha=0.01"].abs().max() < 3
+assert (gain.loc["both, beta=100, alpha=0.01"] < gain.loc["P only"]).all()
 for table in (graph, pca):
     assert table.loc["both, beta=1, alpha=0.01", "subspaces"] > 93
     assert table.loc["P only", "subspaces"] < 83
@@ -782,25 +816,27 @@ for table in (graph, pca):
 r"""
 ### Why the global term helps on subspaces
 
-The W step can only find features that fit $Y$ *linearly*. With clusters, a graph's bottom eigenvectors are
-nearly constant on each cluster, and a feature whose mean differs between the clusters fits them well. Our
-subspaces all pass through the origin, so no mean differs, and 150 samples are too few to trace nine
-dimensions by nearest neighbours. $S$, though, records linear relations, and those hold between far samples
-as well as near ones. If that is the reason, the good features should explain much more of $Y$ under $S$
-than under $P$. Let us measure it.
+The W step can only find features that fit $Y$ *linearly*. With clusters, a graph's bottom
+eigenvectors are nearly constant on each cluster, and a feature whose mean differs between the
+clusters fits them well. Our subspaces all pass through the origin, so no mean differs, and 150
+samples are too few to trace nine dimensions by nearest neighbours. $S$, though, records linear
+relations, and those hold between far samples as well as near ones. Its inertia helps too, by
+keeping $Y$ near a $Z$ that is linear in the features. If that is the reason, the good features
+should explain much more of $Y$ under $S$ than under $P$. Let us measure it.
 """
 
 
 # %%
 def explained(data, structure):
-    """Return the share of the last Y that a least-squares fit on the good features explains."""
+    """Return the share of the last Y that least squares on the good features explains."""
     Y = FSASL(20, n_components=9, structure=structure).fit(data.X).embedding_
     basis = np.linalg.qr(standardize(data.X[:, data.informative])).Q
     return np.sum((basis.T @ Y) ** 2) / np.sum(Y**2)
 
 
 draws = [ablation.make_subspaces(seed) for seed in range(100, 104)]
-by_S, by_P = (np.mean([explained(one, kind) for one in draws]) for kind in ("global", "local"))
+by_S = np.mean([explained(one, "global") for one in draws])
+by_P = np.mean([explained(one, "local") for one in draws])
 assert by_S > 0.8 and by_P < 0.65
 print("the good features explain over 80% of Y with S alone, and under 65% with P alone")
 
@@ -817,28 +853,33 @@ groups of ten, as readings from one faulty instrument might be.
 """
 
 # %%
-recall = {}
+recall, trust = {}, {}
 for name, change in {
     "as before": {},
     "clusters half as far apart": {"separation": 0.5},
     "correlated noise": {"noise_correlation": 0.5},
 }.items():
     draws = [make_planted(n_noise=300, random_state=seed, **change) for seed in range(5)]
-    fits = [FSASL(10, n_clusters=3).fit(one.X) for one in draws]
-    recall[name] = np.mean([count_good(f.scores_, one) for f, one in zip(fits, draws, strict=True)])
+    found = [count_good(FSASL(10, n_clusters=3).fit(one.X).scores_, one) for one in draws]
+    recall[name] = np.mean(found)
+    trust[name] = np.mean([signal_components(one.X, 2)[1] for one in draws])
 assert recall["as before"] > 9 and 1 < recall["clusters half as far apart"] < 7
+assert trust["clusters half as far apart"] < 0.05 < trust["as before"]
+assert trust["correlated noise"] > 2 * trust["as before"]
 assert recall["correlated noise"] < 2
 
 _, ax = plt.subplots(figsize=(7, 1.8), layout="constrained")
 ax.bar_label(ax.barh(list(recall), list(recall.values()), color=figures05.BLUE), padding=3)
-ax.set(xlabel="good features in the best 10, mean of 5 draws", xlim=(0, 11), ylim=(2.6, -0.6))
+ax.set(xlabel="good features in the best 10, mean of 5 draws")
+ax.set(xlim=(0, 11), ylim=(2.6, -0.6))
 plt.show()
 
 # %% [markdown]
 r"""
-Faint clusters no longer stand out from the noise edge, so the start is poor and the loop cannot always recover. Correlated
-noise is worse. Each group of ten is as strong a structure as the clusters are, there are thirty of them, and
-FSASL picks noise almost every time. Neither failure gives a warning, because the loop settles all the same.
+Faint clusters no longer stand out from the noise edge, so the start is poor and the loop cannot
+always recover. Correlated noise is worse. Each group of ten is a stronger structure than the
+clusters are, there are thirty of them, and FSASL picks noise almost every time. Neither failure
+gives a warning, because the loop settles all the same.
 [Chapter 9](09_choosing_without_labels.ipynb) asks how far an answer can be trusted without labels.
 
 ## Recap
@@ -856,14 +897,15 @@ FSASL picks noise almost every time. Neither failure gives a warning, because th
 
 ### Exercise 5.1 (pencil)
 
-The regression shrinks $Z$, and our loop never restores $Z^\top Z = I$. Show that an overall shrinkage is
-harmless: if $Z$ becomes $tZ$ with $t > 0$, then `s_step` and `p_step` return the same $S$ and $P$. What would
-happen as $t \to 0$ if $\lambda_i$ and $\mu_i$ were frozen, and each row of $P$ were limited to its $k$ nearest?
+The regression shrinks $Z$, and our loop never restores $Z^\top Z = I$. An uneven shrinkage, as in
+chapter 3, does change $S$ and $P$. Show that an even one is harmless: if $Z$ becomes $tZ$ with
+$t > 0$, then `s_step` and `p_step` return the same $S$ and $P$. What would happen as $t \to 0$ if
+$\lambda_i$ and $\mu_i$ were frozen, and each row of $P$ were limited to its $k$ nearest?
 
 <details><summary>Hint</summary>
 
-Find how $\lambda_i$, $d_{ij}$ and $\mu_i$ scale. Multiplying an objective by a positive number does not move
-its minimiser.
+Find how $\lambda_i$, $d_{ij}$ and $\mu_i$ scale. Multiplying an objective by a positive number does
+not move its minimiser.
 
 </details>
 """
@@ -872,15 +914,16 @@ its minimiser.
 r"""
 <details><summary>Solution</summary>
 
-Inner products scale by $t^2$, so $\lambda_i = \alpha \max_j |z_i \cdot z_j|$ does too, and so does the squared
-error. The whole Lasso objective is multiplied by $t^2$, and $S$ is unchanged. Likewise $d_{ij}$ scales by $t^2$,
-and so does $\mu_i$, a sum of differences of distances. So $P$ is unchanged.
+Inner products scale by $t^2$, so $\lambda_i = \alpha \max_j |z_i \cdot z_j|$ does too, and so does
+the squared error. The whole Lasso objective is multiplied by $t^2$, and $S$ is unchanged. Likewise
+$d_{ij}$ scales by $t^2$, and so does $\mu_i$, a sum of differences of distances. So $P$ is
+unchanged.
 
-With frozen weights, divide each objective by $t^2$: it is the old problem with $\lambda_i / t^2$ and
-$\mu_i / t^2$. Once $t^2 \le \alpha$, the penalty is at or above its critical value and $S = 0$. As $t \to 0$, the
-$\mu_i$ term swamps the distances and each of the $k$ weights tends to $1/k$: a plain nearest-neighbour graph.
-That is what happens to a $\mu$ computed once from the raw features, whose distances are far larger than
-those in $Z$.
+With frozen weights, divide each objective by $t^2$: it is the old problem with $\lambda_i / t^2$
+and $\mu_i / t^2$. Once $t^2 \le \alpha$, the penalty is at or above its critical value and $S = 0$.
+As $t \to 0$, the $\mu_i$ term swamps the distances and each of the $k$ weights tends to $1/k$: a
+plain nearest-neighbour graph. That is what happens to a $\mu$ computed once from the raw features,
+whose distances are far larger than those in $Z$.
 
 </details>
 """
@@ -889,14 +932,15 @@ those in $Z$.
 r"""
 ### Exercise 5.2 (pencil)
 
-The authors start their reweighting from $u_j = 1$ in every pass. Suppose that the constrained W step did the
-same, with $U = I$ in place of the weights from $W^{\text{old}}$. Which link in the proof breaks? Find an
-example with $d = 2$, $c = 1$, $X^\top X = I$, $\gamma = 1$ and $W^{\text{old}} = (1, 0)^\top$ in which $f$ rises.
+The authors start their reweighting from $u_j = 1$ in every pass. Suppose that the constrained W
+step did the same, with $U = I$ in place of the weights from $W^{\text{old}}$. Which link in the
+proof breaks? Find an example with $d = 2$, $c = 1$, $X^\top X = I$, $\gamma = 1$ and
+$W^{\text{old}} = (1, 0)^\top$ in which $f$ rises.
 
 <details><summary>Hint</summary>
 
-On the unit circle, $\operatorname{tr}(W^\top W)$ is constant, so the step ignores the penalty. Choose $X^\top L X$
-so that $(1, 1)^\top / \sqrt 2$ is only slightly cheaper than $(1, 0)^\top$.
+On the unit circle, $\operatorname{tr}(W^\top W)$ is constant, so the step ignores the penalty.
+Choose $X^\top L X$ so that $(1, 1)^\top / \sqrt 2$ is only slightly cheaper than $(1, 0)^\top$.
 
 </details>
 """
@@ -905,8 +949,9 @@ so that $(1, 1)^\top / \sqrt 2$ is only slightly cheaper than $(1, 0)^\top$.
 r"""
 <details><summary>Solution</summary>
 
-$U = I$ is the bound with $s = \tfrac12$ in every row. It still lies above $f$, and the step still minimises
-it, but it no longer *touches* $f$ at $W^{\text{old}}$. The last link, $g(W^{\text{old}}) = f(W^{\text{old}})$, breaks.
+$U = I$ is the bound with $s = \tfrac12$ in every row. It still lies above $f$, and the step still
+minimises it, but it no longer *touches* $f$ at $W^{\text{old}}$. The last link,
+$g(W^{\text{old}}) = f(W^{\text{old}})$, breaks.
 
 Take
 
@@ -914,8 +959,8 @@ $$
 X^\top L X = 0.1 \begin{pmatrix} 1 & -1 \\ -1 & 1 \end{pmatrix} .
 $$
 
-Then $f(W^{\text{old}}) = 0.1 + 1 = 1.1$. The step returns the bottom eigenvector, $(1, 1)^\top/\sqrt 2$, where
-$f = 0 + \sqrt 2 \approx 1.41$.
+Then $f(W^{\text{old}}) = 0.1 + 1 = 1.1$. The step returns the bottom eigenvector,
+$(1, 1)^\top/\sqrt 2$, where $f = 0 + \sqrt 2 \approx 1.41$.
 
 </details>
 """
@@ -924,9 +969,10 @@ $f = 0 + \sqrt 2 \approx 1.41$.
 r"""
 ### Exercise 5.3 (code)
 
-Our running sum is an $n \times n$ matrix, which the library cannot afford. Write `merge_views(views, weights)`.
-It takes a list of $n \times c$ matrices and an array of positive weights. It returns one matrix with $n$ rows,
-whose squared distances are the weighted mean of the views' squared distances. Form nothing of size $n \times n$.
+Our running sum is an $n \times n$ matrix, which the library cannot afford. Write
+`merge_views(views, weights)`. It takes a list of $n \times c$ matrices and an array of positive
+weights. It returns one matrix with $n$ rows, whose squared distances are the weighted mean of the
+views' squared distances. Form nothing of size $n \times n$.
 
 <details><summary>Hint</summary>
 
@@ -958,9 +1004,10 @@ checks05.check_merge_views(merge_views, strict=True)
 r"""
 ### Exercise 5.4 (code)
 
-The formula for the noise edge assumes that every feature has the same variance. An edge can also be measured.
-Write `shuffled_edge(X, rng)`. It destroys every relation between the features of a centred `X`, while each keeps
-its own values, and returns the largest squared singular value of the result. Leave `X` unchanged.
+The formula for the noise edge assumes that every feature has the same variance. An edge can also be
+measured. Write `shuffled_edge(X, rng)`. It destroys every relation between the features of a
+centred `X`, while each keeps its own values, and returns the largest squared singular value of the
+result. Leave `X` unchanged.
 
 <details><summary>Hint</summary>
 
@@ -986,22 +1033,22 @@ def shuffled_edge(X, rng):
 
 checks05.check_shuffled_edge(shuffled_edge, strict=True)
 # On the standardised digits, the measured edge is within 5% of the formula's.
-assert (
-    0.95 < shuffled_edge(pixels, np.random.default_rng(0)) / components_and_edge(pixels)[1] < 1.05
-)
+measured = shuffled_edge(pixels, np.random.default_rng(0))
+assert 0.95 < measured / components_and_edge(pixels)[1] < 1.05
 
 # %% [markdown]
 r"""
 ### Exercise 5.5 (investigation)
 
-Sparse representation is known for telling subspaces apart. Is that why $S$ helped? Draw 150 samples near a
-*single* 9-dimensional subspace of 20 features, so that there are no groups at all, and add 100 noise features.
-Predict whether $S$ alone still beats $P$ alone. Then measure their recall over five draws.
+Sparse representation is known for telling subspaces apart. Is that why $S$ helped? Draw 150 samples
+near a *single* 9-dimensional subspace of 20 features, so that there are no groups at all, and add
+100 noise features. Predict whether $S$ alone still beats $P$ alone. Then measure their recall over
+five draws.
 
 <details><summary>Hint</summary>
 
-Multiply a random $150 \times 9$ matrix by a random $9 \times 20$ one, standardise, and add noise of standard
-deviation 0.3. Fit `FSASL(20, n_components=9, structure=...)`.
+Multiply a random $150 \times 9$ matrix by a random $9 \times 20$ one, standardise, and add noise of
+standard deviation 0.3. Fit `FSASL(20, n_components=9, structure=...)`.
 
 </details>
 """
@@ -1014,7 +1061,8 @@ def recall_on_one_subspace(structure, seed):
     signal = standardize(rng.standard_normal((150, 9)) @ rng.standard_normal((9, 20)))
     signal += 0.3 * rng.standard_normal(signal.shape)
     table = np.hstack([rng.standard_normal((150, 100)), signal])
-    return FSASL(20, n_components=9, structure=structure).fit(table).get_support()[100:].mean()
+    selector = FSASL(20, n_components=9, structure=structure).fit(table)
+    return selector.get_support()[100:].mean()
 
 
 with_S, with_P = (
@@ -1027,10 +1075,11 @@ assert with_S > with_P + 0.1
 r"""
 <details><summary>Solution</summary>
 
-$S$ alone still wins, by more than ten points of recall. With one subspace there is nothing to tell apart, so that
-cannot be the whole reason. What $S$ supplies is a $Y$ close to the last $Z$, and so linear in the features. The W
-step then keeps the features that predict it best, and those are the ones that are correlated with each other.
-The loop behaves much like a sparse form of principal component analysis. Here inertia is a virtue.
+$S$ alone still wins, by more than ten points of recall. With one subspace there is nothing to tell
+apart, so that cannot be the whole reason. What $S$ supplies is a $Y$ close to the last $Z$, and so
+linear in the features. The W step then keeps the features that predict it best, and those are the
+ones that are correlated with each other. The loop behaves much like a sparse form of principal
+component analysis. Here inertia is a virtue.
 
 </details>
 """

@@ -33,7 +33,7 @@ def thresholding(best_row: Callable[[float, NDArray, float], NDArray]) -> None:
         left.plot(t, t**2 - (10 - gamma) * t, line, color=color, label=rf"$\gamma = {gamma}$")
         lowest = np.linalg.norm(best_row(1, np.array([3.0, 4.0]), gamma))
         left.plot(lowest, lowest**2 - (10 - gamma) * lowest, "o", color=color)
-    left.set(xlabel="length $t$ of the row", ylabel=r"$F - \|Y\|^2$", ylim=(-28, 22))
+    left.set(xlabel="length $t$ of the row", ylabel=r"$f - \|Y\|^2$", ylim=(-28, 22))
     left.legend()
 
     right.add_patch(Circle((0, 0), 2.5, color="0.9"))
@@ -63,7 +63,7 @@ def reweighting(values: Sequence[float], norms: NDArray, informative: NDArray) -
     _, (left, right) = plt.subplots(1, 2, figsize=(9.5, 3.4), layout="constrained")
     steps = np.arange(1, len(values) + 1)
     left.semilogx(steps, values, ".-", color=BLUE)
-    left.set(xlabel="step", ylabel="objective $F$")
+    left.set(xlabel="step", ylabel="objective $f$")
     _row_norms(right, steps, norms, informative)
     right.set(xlabel="step", yscale="log", ylim=(1e-12, 0.1))
     right.legend(loc="lower right")
@@ -76,7 +76,7 @@ def race(errors: Mapping[str, NDArray], gaps: Mapping[str, NDArray]) -> None:
         steps = np.arange(1, len(errors[name]) + 1)
         for curve, line, kind in ((gaps[name], "--", "gap"), (errors[name], "-", "true error")):
             ax.semilogy(steps, np.maximum(curve, 1e-16), line, color=color, label=f"{name}: {kind}")
-    ax.set(xlabel="sweep or step", ylabel="distance of $F$ from its minimum", ylim=(1e-12, 10))
+    ax.set(xlabel="sweep or step", ylabel="distance of $f$ from its minimum", ylim=(1e-12, 10))
     ax.legend(loc="lower right")
 
 
