@@ -2,7 +2,7 @@
 r"""
 # 7. The experiments, rerun
 
-[Chapter 6](06_other_methods.ipynb) introduced seven rivals. **Does FSASL choose better features than they do?** Its paper says so. This chapter reruns the comparison, once as the authors ran it and once as a user without labels would. By the end you will be able to
+[Chapter 6](06_other_methods.ipynb) introduced seven rivals. **Does FSASL choose better features than they do?** Its paper says so. This chapter reruns the comparison, once under the authors' protocol and once as a user without labels would. By the end you will be able to
 
 - carry out the field's standard protocol, and say where labels enter it;
 - measure how much of a published score is owed to tuning;
@@ -39,11 +39,17 @@ r"""
 Nobody knows the right features of a real data set. So we take sets whose *classes* are known, hide the classes from the selector, and ask whether its features reveal them.
 
 1. Fit the selector once. It is told the number of classes, and nothing else about them.
-2. Keep its best $m$ features, unscaled, for $m$ = 10, 30, 50, 100 and 150.
-3. Run $k$-means on them 20 times, each from one random start.
+2. Keep its best $m$ features, unscaled, for $m$ = 10, 30, 50, 100 and 150. (The authors take ten or more values of $m$.)
+3. Run k-means on them 20 times, each from one random start.
 4. Score each run against the classes, and average.
 
-There are two scores, both given here in percent. **Accuracy** is the share of samples that are right under the best one-to-one matching of clusters to classes. **Normalised mutual information** (NMI) is $I(U;V)/\sqrt{H(U)\,H(V)}$, where $U$ is a sample's class, $V$ its cluster, $I$ their mutual information and $H$ the entropy. It is 0 when the cluster says nothing about the class, and 100% when they agree.
+There are two scores, both given here in percent. **Accuracy** is the share of samples that are right under the best one-to-one matching of clusters to classes. The other rests on the *entropy* of a grouping, $H = -\sum_g p_g \ln p_g$, where $p_g$ is the share of the samples in group $g$. Group the samples by class, by cluster, and by both at once. The **normalised mutual information** is
+
+$$
+\text{NMI} = \frac{H_\text{class} + H_\text{cluster} - H_\text{both}}{\sqrt{H_\text{class}\,H_\text{cluster}}} .
+$$
+
+If the cluster says nothing about the class, their entropies add up to $H_\text{both}$, and NMI is 0. If the two agree, all three entropies are equal, and it is 100%.
 
 | Set | Samples | Features | Classes | What it holds |
 |---|---|---|---|---|
@@ -53,7 +59,7 @@ There are two scores, both given here in percent. **Accuracy** is the share of s
 | COIL20 | 1,440 | 1,024 | 20 | objects, turning |
 | TOX-171 | 171 | 5,748 | 4 | gene expression |
 
-The paper uses three more: LUNG, JAFFE and AR. **We did not have those files, and they were not run.** `make experiments` takes them in when they are present, and rewrites the two CSV files that this chapter reads.
+The paper uses three more: LUNG, JAFFE and AR. **We did not have those files, and they were not run.** `make experiments` rewrites the two CSV files that this chapter reads. It adds those sets when their files are present, though the chapter shows only these five.
 
 Two cautions. The methods are this library's versions, which depart from the originals where chapters [5](05_the_adaptive_loop.ipynb) and [6](06_other_methods.ipynb) say so. And **our defaults were chosen on these sets**, with their labels in view, and FSASL's got the most attention. Expect the results at the defaults to be somewhat lower on new data.
 """
@@ -69,7 +75,7 @@ results.query("method == 'FSASL'").head(5).round(1).reset_index(drop=True)
 
 # %% [markdown]
 r"""
-Those five rows are one fit. Each method has **25 settings**, its default among them. The authors' grids differ in size from method to method (605 settings for FSASL, 11 for LLCFS), and a larger grid has more chances of a lucky result.
+Those five rows are one fit; `unsettled` is 1 for a fit that warned that it had not converged. Each method has **25 settings**, its default among them. The authors' grids differ in size from method to method (605 settings for FSASL, 11 for LLCFS), and a larger grid has more chances of a lucky result.
 
 | Method | Its 25 settings |
 |---|---|
@@ -83,11 +89,11 @@ Those five rows are one fit. Each method has **25 settings**, its default among 
 | RUFS | 5 pairs of its $\nu$ and $\alpha$ × 5 support sizes |
 | FSASL | 5 pairs of $\alpha$ and $\beta$ × 5 support sizes |
 
-A support size sets the sparsity penalty: it is lowered until that many features are in use, as in [chapter 4](04_l21_regression.ipynb). The values are in `experiment.GRIDS`.
+A support size sets the sparsity penalty: it is lowered until that many features are in use, as in [chapter 4](04_l21_regression.ipynb). The default is 50. The other features are still ranked, so $m$ may exceed the support. The values are in `experiment.GRIDS`.
 
 ### Are the stored results current?
 
-The whole experiment is too long for a notebook, but we can repeat a slice of it: every method's default, on the digits. Another processor may break a tie the other way, so we allow one point.
+The whole experiment is too long for a notebook, but we can repeat a slice of it: every method's default, on the digits. The pixels are whole numbers, so k-means meets ties, and another processor may break them the other way. We allow for that.
 """
 
 # %%
@@ -101,16 +107,17 @@ selectors = {method: experiment.build(method, {}) for method in ["Random", *METH
 live = compare(selectors, digits(), feature_counts=[30, 50])
 both = live.merge(results.query("setting == 'default'"), on=["method", "dataset", "n_features"])
 drift = (100 * both.accuracy_x - both.accuracy_y).abs()
-assert len(drift) == 18 and drift.max() < 1, "The library has changed: run `make experiments`."
-print(f"{len(drift)} scores recomputed, each within 1 point of the stored one")
+assert len(drift) == 18
+assert drift.max() < 2 and drift.mean() < 0.5, "The library has changed: run `make experiments`."
+print(f"{len(drift)} scores recomputed, on average within half a point of the stored ones")
 
 # %% [markdown]
 r"""
-To enter a method of your own, add it to `selectors`. Any scikit-learn selector will do.
+To enter a method of your own, add it to `selectors` under a new name, and look at `live`. Any scikit-learn selector that needs no labels will do.
 
 ## Tuned with labels
 
-The authors' protocol reports, for each set, each $m$ and each score, the **best** of a method's settings, and then averages over $m$. Finding the best takes the labels. So these tables are an upper bound, which no user of an unsupervised method can reach.
+The authors' protocol reports, for each set, each $m$ and each score, the **best** of a method's settings, and then averages over $m$. Finding the best takes the labels. So these tables are an upper bound for these settings, which no user without labels can expect to reach.
 """
 
 
@@ -191,11 +198,13 @@ assert order.index[0] == untuned_nmi["mean"].idxmax() == "AutoFSASL"
 assert set(order.index[1:3]) == {"MCFS", "NDFS"} and order.index[3] == "FSASL"
 assert order.iloc[1] - order["FSASL"] < 1 and untuned.USPS49["FSASL"] < untuned.USPS49["Random"]
 assert order.index[order < order["Random"]].tolist() == ["LapScore", "UDFS"]
+auto_lead = untuned.loc["AutoFSASL", SETS] - untuned.loc["FSASL", SETS]
+assert auto_lead.idxmax() == "USPS49" and abs(auto_lead.drop("USPS49").mean()) < 0.5
 assert untuned.MFEA.idxmax() == "All features"
 
 # %% [markdown]
 r"""
-The order changes. AutoFSASL comes first by both scores, but plain FSASL is now just behind NDFS and MCFS. USPS49 is what costs it: there its 50 pixels do worse than 50 random ones. LapScore and UDFS are below random selection on average. And on MFEA no method's 50 pixels match all 240, so selection there buys a smaller table, not better clusters.
+AutoFSASL comes first by both scores, but plain FSASL is now behind NDFS and MCFS. USPS49 is what costs it: there its 50 pixels do worse than 50 random ones. On the other four sets together, it is as accurate as AutoFSASL. LapScore and UDFS are below random selection on average. And on MFEA no method's 50 pixels match all 240, so selection there buys a smaller table, not better clusters.
 
 ### Accuracy against the number of features
 
@@ -211,10 +220,12 @@ plt.show()
 over_random = (curves["FSASL"] - curves["Random"]).groupby("n_features").mean()
 assert over_random[10] > 2 * over_random[150] > 0
 assert curves["FSASL", "USPS49", 10] > 90 > 70 > curves["FSASL", "USPS49", 30]
+over_m = curves.groupby("method").mean()
+assert 0 < over_m["FSASL"] - over_m[RIVALS].max() < 0.5
 
 # %% [markdown]
 r"""
-Selection matters most when few features are kept: FSASL's lead over random selection at 150 features is less than half of its lead at 10. More is not always better, either. On USPS49, FSASL's best 10 pixels tell 4 from 9 more than nine times in ten, and the next 20 spoil that. They let $k$-means find some other split of the digits, which the labels do not reward. A table for one value of $m$ can hide a fall like this, so look at the curve.
+Selection matters most when few features are kept: FSASL's lead over random selection at 150 features is less than half of its lead at 10. More is not always better, either. On USPS49, FSASL's best 10 pixels tell 4 from 9 more than nine times in ten, and the next 20 spoil that. With them, k-means splits the digits in some other way, which the labels do not reward. A table for one value of $m$ can hide a fall like this, and can change the order: averaged over all five values, default FSASL is just ahead of every rival.
 
 ## How much do FSASL's weights matter?
 
@@ -253,11 +264,11 @@ assert by_gamma.loc[0.05, "TOX-171"] < -6 and by_gamma.loc[0.8, "MFEA"] < -10
 
 # %% [markdown]
 r"""
-At the default $\beta$, $\alpha$ hardly matters. At $\beta = 1$, a large $\alpha$ does harm. $\beta$ itself has a wide plateau from 1 upwards, and costs a few points below that. The weight to get right is $\gamma$: too small a value lets $W$ fit anything from TOX-171's thousands of genes, and too large a one leaves too few pixels to tell ten digits apart. A ratio of 0.4 would have been slightly better than our default here.
+At the default $\beta$, $\alpha$ hardly matters. At $\beta = 1$, a large $\alpha$ does harm. Averaged over the sets, $\beta$ has a wide plateau from 1 upwards, and costs a few points below that. The weight to get right is $\gamma$: too small a value lets $W$ fit anything from TOX-171's thousands of genes, and too large a one leaves too few pixels to tell ten digits apart. A ratio of 0.4 would have been slightly better than our default here.
 
 ## The ablation
 
-Claim 5 is about leaving parts out. The last row is no ablation: it undoes our departures from the authors' recipe, at one untuned setting ($\beta = 1$, $\gamma = 0.1\,\gamma_{\max}$).
+Claim 5 is about leaving parts out. The table gives accuracy, again averaged over $m$, with all else at the defaults. The last row is no ablation: it undoes our departures from the authors' recipe, at one untuned setting ($\beta = 1$, $\gamma = 0.1\,\gamma_{\max}$).
 """
 
 # %%
@@ -276,11 +287,11 @@ ablation.round(1)
 full_lead = ablation.loc["W, S and P"] - ablation
 assert 1 < full_lead["mean"]["first pass only"] < 3 and full_lead.loc["W and S"].min() > 3
 assert abs(full_lead["mean"]["W and P"]) < 1 and (full_lead.loc["W and P", SETS] < 0).sum() >= 3
-assert 2 < full_lead["mean"]["authors' recipe"] < 5
+assert 2 < full_lead["mean"]["authors' recipe"] < 5 and full_lead.MFEA["first pass only"] < 0.5
 
 # %% [markdown]
 r"""
-Adapting is worth about 2 points over the first pass, and leaving out $P$ hurts on every set. But leaving out $S$ costs nothing: $P$ alone is slightly ahead on most sets. Is that only because $\beta = 100$ mutes $S$? The $\beta$ panel above says no, since giving $S$ more weight does not raise the mean. [Chapter 5](05_the_adaptive_loop.ipynb) shows the kind of data on which $S$ does help.
+Adapting is worth about 2 points over the first pass, though nothing on MFEA. (On chapter 5's smaller subsets it was no sure gain.) Leaving out $P$ hurts on every set. But leaving out $S$ costs nothing: $P$ alone is slightly ahead on most sets. Is that only because $\beta = 100$ mutes $S$? The $\beta$ panel above says no, since giving $S$ more weight does not raise the mean. [Chapter 5](05_the_adaptive_loop.ipynb) shows the kind of data on which $S$ does help.
 
 ## Time against accuracy
 """
@@ -302,13 +313,13 @@ Up and to the left is better. No default fit of the eight methods takes three se
 
 ## Is the lead significant?
 
-A paired $t$-test takes $N$ differences $\delta_1, \dots, \delta_N$ between two methods, with mean $\bar\delta$ and standard deviation $s$, and computes
+A paired $t$-test takes $N$ differences $\delta_1, \dots, \delta_N$ between two methods, with mean $\bar\delta$ and variance $s^2 = \sum_i (\delta_i - \bar\delta)^2 / (N - 1)$, and computes
 
 $$
 t = \frac{\bar\delta}{s / \sqrt N} .
 $$
 
-If the differences are independent and normal with mean zero, $t$ follows Student's distribution with $N - 1$ degrees of freedom. The $p$-value is then the chance of a $|t|$ at least this large. The authors report means and spreads over $m$, so we pair the tuned accuracies by $m$, within each set. Each cell gives FSASL's lead in points, with the $p$-value in brackets.
+That is the mean in units of its standard error. If the differences are independent and normal with mean zero, $t$ follows a known law: Student's distribution with $N - 1$ degrees of freedom. The **$p$-value** is then the chance of a $|t|$ at least this large, and by custom a lead is **significant** if $p < 0.05$. The authors report means and spreads over $m$, so we pair the tuned accuracies by $m$, within each set. Each cell gives FSASL's lead in points, with the $p$-value in brackets.
 """
 
 # %%
@@ -384,16 +395,13 @@ print(f"Friedman's test that all eight rank alike: p = {friedman.pvalue:.3f}")
 print("FSASL against each rival, tuned, paired by set:")
 print(", ".join(f"{rival} {p:.2f}" for rival, p in across_sets.items()))
 
-assert (
-    friedman.pvalue < 0.05
-    and min(across_sets[rival] for rival in ["MCFS", "NDFS", "RUFS", "SPFS"]) > 0.2
-)
-assert ranks["accuracy, tuned"].idxmin() == "FSASL" and ranks.mean(axis=1).idxmax() == "UDFS"
-assert set(ranks.mean(axis=1).nsmallest(3).index) == {"FSASL", "MCFS", "NDFS"}
+assert friedman.pvalue < 0.05
+assert [rival for rival, p in across_sets.items() if p < 0.05] == ["LapScore", "UDFS"]
+assert ranks.idxmin().tolist() == ["FSASL", "FSASL", "FSASL", "NDFS"]
 
 # %% [markdown]
 r"""
-Friedman's test asks whether the mean ranks differ more than they would if every set ranked the methods at random. They do, so the methods are not all alike. FSASL has the best mean rank by tuned accuracy, and over the four columns it shares the lead with MCFS and NDFS. But the second test, whose pairs are the five sets, cannot tell it from MCFS, NDFS, RUFS or SPFS.
+Friedman's test asks whether the mean ranks differ more than they would if every set ranked the methods at random. They do, so the methods are not all alike. FSASL has the best mean rank in three of the four columns: a rank ignores *how far* behind it falls on USPS49. But a $t$-test whose pairs are the five sets can tell it only from LapScore and UDFS.
 
 ## The verdicts
 """
@@ -415,8 +423,8 @@ r"""
 |---|---|---|
 | 1. Better than all features on every set | **Partly held** | True of tuned accuracy on all five, though by under a point on MFEA, where NMI disagrees. At the defaults, true on three. |
 | 2. The best method on every set | **Partly held** | Tuned, it is the best on three of five, and on average. |
-| 3. By about 2 points | **Partly held** | By 2 to 4 points where it wins. On average, by about 1 over the best rival. |
-| 4. Significantly so | **Not reproduced** | It beats all seven rivals significantly on one set, by a test that flatters. Across the sets it cannot be told from the four strongest. |
+| 3. By about 2 points | **Partly held** | By about 2 to 4 points where it wins. Its mean over the sets is about 1 above the next best. |
+| 4. Significantly so | **Not reproduced** | It beats all seven rivals significantly on one set, by a test that flatters. Across the sets it cannot be told from five of the seven. |
 | 5. $W$, $S$ and $P$ together are best | **Partly held** | They beat the first pass, and $S$ without $P$. They do not beat $P$ without $S$. |
 
 "Not reproduced" does not mean "false". We ran five of the eight sets, with far fewer settings for FSASL than its authors tried, and with our own versions of every method. Our MCFS, NDFS, SPFS and RUFS also share FSASL's standardising and its control of the support, which probably makes them harder to beat.
@@ -492,7 +500,18 @@ honest = {
 }
 survival = pd.DataFrame({"tuned on the set itself": tuned_mean, "tuned on the others": honest})
 assert (tuned_mean - pd.Series(honest)).min() > 2 and honest["Random"] < tuned_mean["Random"] - 7
+assert set(pd.Series(honest).nlargest(2).index) == {"NDFS", "FSASL"}
+assert sum(score > tuned["mean"]["All features"] for score in honest.values()) == 2
 survival.round(1)
+
+# %% [markdown] tags=["solution"]
+r"""
+<details><summary>Solution</summary>
+
+Every method loses several points, and random selection loses all that tuning gave it. Only NDFS and FSASL stay above all the features.
+
+</details>
+"""
 
 # %% [markdown]
 r"""
