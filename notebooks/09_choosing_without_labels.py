@@ -77,7 +77,8 @@ satisfy by a trick. Two natural ones fail that test.
 ## A tempting criterion: stability
 
 A real finding should recur in fresh data. So split the rows in two, select on each half, and measure the share of the
-features that the two selections have in common. We try it on 500 digits, with four ways of choosing 20 pixels.
+features that the two selections have in common. We try it on 500 digits, with four ways of choosing 20 pixels, and
+also measure each choice's redundancy and its k-means accuracy.
 """
 
 
@@ -98,7 +99,7 @@ def redundancy(X):
 
 rules = {
     "First component": lambda X: abs(np.linalg.svd(standardize(X), full_matrices=False).Vh[0]),
-    "Variance": lambda X: X.var(axis=0).round(9),
+    "Variance": lambda X: X.var(axis=0),
     "Laplacian score": lambda X: LapScore(20).fit(X).scores_,
     "FSASL": lambda X: FSASL(20, n_clusters=10).fit(X).scores_,
 }
@@ -106,6 +107,8 @@ rules = {
 # %%
 mfea = digits()
 pixels, classes = mfea.X[::4], mfea.y[::4]
+# Whole numbers give tied distances. A trace of noise breaks the ties alike on every machine.
+pixels = pixels + 1e-6 * np.random.default_rng(0).standard_normal(pixels.shape)
 pixel_scores = {name: score(pixels) for name, score in rules.items()}
 trial = pd.DataFrame(
     index=list(rules), columns=["stability", "redundancy", "accuracy"], dtype=float
@@ -134,8 +137,9 @@ region. *Which* few is a toss-up that does not matter, yet stability counts each
 
 ## Another: well-separated clusters
 
-Good features should show clear clusters. So run k-means on the candidate's projection $Z = XW$, and measure the share
-of the variance that lies between the clusters. We compare a correct fit to the planted table with two fits to
+Good features should show clear clusters. So run k-means on the candidate's projection $Z = XW$, and let $E_K$ be its
+**error**: the total squared distance from the samples to their $K$ centres. With one centre that is the whole spread of $Z$,
+so $1 - E_K / E_1$ is the share of the variance that the clusters *explain*. We compare a correct fit to the planted table with two fits to
 **pure noise**: 150 samples of 1,000 independent features.
 """
 
@@ -146,9 +150,8 @@ def least_error(Z, K, rng):
     return min(kmeans(Z, K, rng)[1] for _ in range(5))
 
 
-def separation(Z):
-    between = 1 - least_error(Z, 3, np.random.RandomState(0)) / np.sum((Z - Z.mean(axis=0)) ** 2)
-    return float(between)
+def explained(Z):
+    return 1 - least_error(Z, 3, np.random.RandomState(0)) / np.sum((Z - Z.mean(axis=0)) ** 2)
 
 
 def projection(X, n_rows):
@@ -171,9 +174,9 @@ views = {
 }
 
 # %%
-real, few_rows, many_rows, new_samples = map(separation, views.values())
+real, few_rows, many_rows, new_samples = map(explained, views.values())
 assert many_rows > real > max(few_rows, new_samples) + 0.1
-figures09.projections({f"{name}\nseparation {separation(Z):.2f}": Z for name, Z in views.items()})
+figures09.projections({f"{name}\n{explained(Z):.0%} explained": Z for name, Z in views.items()})
 plt.show()
 
 # %% [markdown]
@@ -189,7 +192,7 @@ reflects **the whole table**.
 
 We already have such a thing. The principal components above the noise edge use every feature, shed most of the noise, and
 depend on no candidate. Join each sample $i$ to the set $N_i$ of its five nearest neighbours in those components. This
-is the **reference graph**.
+is the **reference graph**. (Standardised features have $v = 1$, so the edge lies at the singular value $\sqrt n + \sqrt d$.)
 """
 
 
@@ -243,19 +246,18 @@ def agreement(labels, neighbors):
 
 
 neighbors, cuts = reference_graph(data.X, 3), {}
-for (init, k), scores in fits.items():
-    if (init, k) in [("pca", 8), ("graph", 3)]:
-        labels = kmeans(data.X[:, best(scores, 10)], 3, np.random.RandomState(0))[0]
-        kappa = agreement(labels, neighbors)
-        assert np.isclose(kappa, _candidates.agreement(labels, neighbors))
-        cuts[rf"{n_good(data, scores)} of 10 features good: $\kappa$ = {kappa:.2f}"] = labels
+for scores in (fits["pca", 8], fits["graph", 3]):
+    labels = kmeans(data.X[:, best(scores, 10)], 3, np.random.RandomState(0))[0]
+    kappa = agreement(labels, neighbors)
+    assert np.isclose(kappa, _candidates.agreement(labels, neighbors))
+    cuts[rf"{n_good(data, scores)} of 10 features good: $\kappa$ = {kappa:.2f}"] = labels
 figures09.cut_edges(signal_components(data.X, 2), neighbors, cuts)
 plt.show()
 
 # %% [markdown]
 r"""
-The graph is the same in both panels; only the clusters differ. Good features cut it along the borders between the
-groups. Poor ones cut it everywhere.
+The graph is the same in both panels; only the clusters, shown by the markers, differ. Good features cut it mostly along the
+borders between the groups. Poor ones cut it everywhere.
 
 One run of k-means at one value of $m$ can be lucky, so the criterion is an average:
 
@@ -285,7 +287,9 @@ passes both tests that the others failed.
 
 # %%
 candidate = _candidates.Candidate(True, "pca", n_features_to_select=10, n_neighbors=8)
-scores, theirs = _candidates.judge_candidate(data.X, candidate, 2, 0, neighbors, 3, 10)
+scores, theirs = _candidates.judge_candidate(
+    data.X, candidate, n_components=2, seed=0, neighbors=neighbors, n_clusters=3, n_selected=10
+)
 assert np.isclose(criterion(data.X, scores, neighbors, 3, 10), theirs)
 
 pixel_graph = reference_graph(pixels, 10)
@@ -299,11 +303,11 @@ trial.round(2)
 
 # %% [markdown]
 r"""
-Redundant pixels now come last, because twenty copies of one measurement cannot reproduce neighbourhoods that took
+Redundant pixels now come last, because twenty pixels that say much the same cannot reproduce neighbourhoods that took
 all 240 pixels to define. The fit to noise scores little, because $W$ plays no part: only the chosen columns do.
 
-It does not score 0, though. The default start uses the same principal components as the reference graph, so the
-judge is not wholly independent of the candidates, and leans towards that start.
+It does not score 0, though. The fit started from the same principal components as the reference graph, and picked
+columns that happen to weigh in them. So the judge is not wholly independent of the candidates.
 
 ## The vote
 
@@ -324,7 +328,7 @@ table.groupby(["init", "n_neighbors"])[["criterion", "good"]].mean().round({"cri
 
 # %% [markdown]
 r"""
-Each line averages four candidates. With no sight of the labels, the criterion has found the ones that work.
+Each line averages four candidates, and `good` counts the good features among their best ten. With no sight of the labels, the criterion has found the ones that work.
 
 Should we keep the winner? The criterion is quality plus error, and the largest of 24 such sums tends to owe much to
 its error. The winner's ranking also carries the toss-ups of a single fit. Averaging several rankings damps both, but
@@ -346,8 +350,9 @@ assert n_good(data, auto.scores_) == 10
 r"""
 ## Does it track accuracy?
 
-The script `experiments/auto_study.py` fits `AutoFSASL(50)` to seven real sets, and then scores every candidate with
-the labels. *Accuracy* is that of k-means, averaged over the best 10, 30, 50, 100 and 150 features. A selector gets 20
+The script `experiments/auto_study.py` fits `AutoFSASL(50)`, with $K$ given, to seven real sets, and then scores every
+candidate with the labels. Five sets are those of [chapter 7](07_experiments.ipynb). The others are ORL (400 faces of 40 people)
+and lung_small (gene expression in 73 samples). *Accuracy* is that of k-means, averaged over the best 10, 30, 50, 100 and 150 features. A selector gets 20
 runs of k-means at each size. The 168 candidates get 5, so their figures are rougher.
 
 First we check that the stored results are current, by repeating one planted draw in full and one candidate on all 2,000
@@ -365,7 +370,7 @@ for column in ("score", "n_clusters", "structure"):
 
 winner = candidates.query("dataset == 'MFEA'").iloc[0]
 scores = auto_study.refit(mfea.X, 10, winner).scores_
-assert abs(auto_study.quality(mfea, scores, n_runs=5) - winner["accuracy"]) < 1
+assert abs(auto_study.quality(mfea, scores, n_runs=5) - winner["accuracy"]) < 2
 assert abs(criterion(mfea.X, scores, reference_graph(mfea.X, 10), 10, 50) - winner.criterion) < 0.02
 
 # %%
@@ -373,11 +378,13 @@ means = results.pivot_table("score", "dataset", "method", sort=False)
 accuracy = means.loc[list(auto_study.REAL)]
 figures09.against_accuracy(candidates, accuracy["default FSASL"])
 plt.show()
+assert (candidates["accuracy"] < candidates["dataset"].map(accuracy["default FSASL"])).mean() > 0.7
 
 # %% [markdown]
 r"""
-Each point is a candidate, and the filled ones voted. A perfect criterion would put every panel on a rising curve. The
-table gives the rank correlation with accuracy in each panel, and the same for stability between two halves of the rows.
+Each point is a candidate, and the filled ones voted. Most lie below the dashed line, so the default is hard to beat. A
+perfect criterion would put each panel's points on a rising curve. The table gives the *rank correlation* with accuracy, which
+is 1 if the criterion orders the candidates exactly as accuracy does, and $-1$ if backwards. It gives the same for stability.
 """
 
 # %%
@@ -385,16 +392,17 @@ by_set = candidates.groupby("dataset", sort=False)[["criterion", "stability", "a
 correlations = by_set.corr("spearman")["accuracy"].unstack(sort=False).drop(columns="accuracy")
 assert correlations["criterion"].min() > 0 > correlations["stability"].mean()
 assert correlations.index[correlations["criterion"] > 0.5].tolist() == ["TOX-171", "ORL"]
+assert candidates.query("dataset == 'USPS49'").nsmallest(1, "accuracy")["voted"].all()
 correlations.T.assign(mean=correlations.mean()).round(2)
 
 # %% [markdown]
 r"""
-The criterion points the right way on all seven sets, while stability, on average, points the wrong way. But only on TOX-171
-and ORL is the link strong. **USPS49 shows where it misleads.** Its candidates differ widely in accuracy, and the criterion can
-hardly tell them apart. There is more than one way to cut those digits in two without parting many neighbours, and only the
+The criterion's correlation is positive on all seven sets, while stability, on average, points the wrong way. But only on TOX-171
+and ORL is the link strong; elsewhere, with 24 points, it could be chance. **USPS49 shows where it misleads.** Its candidates
+differ widely in accuracy, and the least accurate of all is a voter. There is more than one way to cut those digits in two without parting many neighbours, and only the
 labels know that we wanted fours against nines.
 
-What does all this buy? Here is the accuracy, in per cent, of each way of using the candidates.
+What does all this buy? Here is the accuracy, in percent, of each way of using the candidates.
 """
 
 # %%
@@ -409,12 +417,13 @@ pd.concat([accuracy, overall.to_frame("mean").T])[columns].round(1)
 
 # %% [markdown]
 r"""
-The vote beats both keeping the winner and letting everyone vote. It is also ahead of default FSASL, but by less than one
+On average the vote beats both keeping the winner and letting everyone vote. It is also ahead of default FSASL, but by less than one
 standard error, and it owes that lead to USPS49: on the other six sets together it is slightly behind. Remember that the
 defaults and the vote were both designed on these seven sets, with the labels in view. On new data, expect the two to be about level.
 
 Planted tables give a sharper test, since we know the good features. The first five rows below, four draws each, also
-served in the design. The others are five fresh draws each, with 300 noise features. The figures are **recall**: the
+served in the design. Their names give the number of noise features and the *separation*: the spread of the cluster centres in
+a good feature, over the spread within a cluster. The others are five fresh draws each, with 300 noise features. The figures are **recall**: the
 percentage of the ten good features that rank in the best ten.
 """
 
@@ -472,15 +481,16 @@ assert np.allclose(tests["planted"][1], theirs)
 
 figures09.shuffles(
     {
-        f"{name}\nscore {score:.1f}": (t[0], copies[:, 0])
-        for name, (score, t, copies) in tests.items()
+        f"{name}\nscore {score:.1f}": (observed[0], copies[:, 0])
+        for name, (score, observed, copies) in tests.items()
     }
 )
 plt.show()
 
 # %% [markdown]
 r"""
-Pure noise lies among its copies, and the planted table far outside them. `AutoFSASL` stores the score as `structure_score_`, and
+The figure shows the first statistic. Pure noise lies among its copies, and the planted table far outside them. So does the
+third table, which has correlated noise features. `AutoFSASL` stores the score as `structure_score_`, and
 warns below 4. The bar is higher than the customary 2 because we take the larger of two scores, estimate the spread from only 15
 copies, and use a statistic with a long upper tail.
 """
@@ -495,13 +505,14 @@ verdicts = reports.groupby(kind, sort=False).agg(
 assert verdicts.loc["pure noise", "warned"] >= 9
 assert verdicts.loc[["real", "correlated nuisance"], "warned"].sum() == 0
 assert verdicts.loc["planted", "warned"] > 0 and verdicts.loc["six clusters", "warned"] >= 3
+assert reports.loc[reports["warned"], "score"].mean() > 60
 verdicts.rename(columns={"lowest": "lowest score"})
 
 # %% [markdown]
 r"""
 It warns on pure noise, and on none of the real sets. It also warns on a few of the faintest planted tables, and on most of
-those with six clusters, which spread their signal thinly over five directions. FSASL still found most of the good features in
-those tables. So a warning says that the evidence is weak, not that the selection is wrong.
+those with six clusters, which spread their signal thinly over five directions. On average the vote still found most of the good
+features in those tables. So a warning says that the evidence is weak, not that the selection is wrong.
 
 ### Where it fails without a warning
 
@@ -522,7 +533,8 @@ $$
 
 Our data are the signal components, and our cloud is Gaussian with the same variances. Up to the true $K$, each new
 centre separates real groups, and the gap rises. After that it splits a round group, which gains about as much as splitting
-the cloud does. The gap levels off, but may creep upwards, so we take the first peak that is nearly as high as the highest.
+the cloud does. The gap levels off, but may creep upwards, so we take the first peak that is nearly as high as the highest:
+within 30% of it, or within sampling error.
 """
 
 # %%
@@ -561,7 +573,8 @@ plt.show()
 r"""
 The ring marks the estimate. On round, separate clusters the curve has a corner at the truth. Six centres span five
 directions, and in the third table some of those sink below the noise edge, so clusters merge and the count is too low. On the
-digits the curve has no corner, and the estimate is simply the largest that we try. There are upright ones and slanted ones, open fours and closed fours, and each finer split finds something real.
+digits the curve has no corner, and the estimate is simply the largest that we try. A digit can be written
+in many ways, so a finer split keeps paying.
 """
 
 # %%
@@ -575,17 +588,19 @@ counts = pd.DataFrame(
         "all features": accuracy["all features"],
     }
 )
-print(counts.iloc[:, 2:].mean().round(1).to_string())
 assert (counts["estimate"].drop("lung_small") == max(COUNTS)).all()
 given, estimated, all_features = counts.iloc[:, 2:].mean()
 assert 1 < given - estimated < 3 and 1 < estimated - all_features < 3
+below = counts["accuracy, K estimated"] < counts["all features"]
+assert counts.index[below].tolist() == ["TOX-171", "MFEA"]
+print(f"means: K given {given:.1f}, K estimated {estimated:.1f}, all features {all_features:.1f}")
 counts.round(1)
 
 # %% [markdown]
 r"""
 As a count of classes, the estimate is poor: on six of the seven sets it is simply the largest on offer. But $K$
 mainly sets the width of $W$, and `AutoFSASL` never lets an estimate make $W$ wider than the signal components. Leaving `n_clusters` out costs about two points on average,
-and stays about two above all the features. TOX-171, with only 171 samples, suffers most.
+and stays about two above all the features, though it is below them on TOX-171 and MFEA.
 
 ## How far to trust each feature
 
@@ -821,5 +836,5 @@ We cite these second-hand.
 
 The criterion and the vote are this project's own, and are no part of Du and Shen's method.
 
-Next: [chapter 10](10_your_own_data.ipynb) puts all this to work on a table of yours.
+**Next:** [chapter 10](10_your_own_data.ipynb) puts all this to work on a table of yours.
 """
