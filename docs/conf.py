@@ -30,7 +30,9 @@ autodoc_default_options = {
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 default_role = "py:obj"
-napoleon_use_ivar = True
+# As plain lists: Sphinx's typed fields drop the underscore of `scores_`, and misread "a, b : type".
+napoleon_custom_sections = [("Attributes", "params_style")]
+napoleon_use_param = napoleon_use_rtype = False
 toc_object_entries_show_parents = "hide"
 
 html_theme = "sphinx_book_theme"
@@ -39,6 +41,7 @@ html_theme_options = {
     "navbar_persistent": [],  # the sidebar has a search box already
     "use_download_button": False,
 }
+html_static_path = html_css_files = ["book.css"]
 html_copy_source = False
 html_show_copyright = False
 

@@ -321,7 +321,7 @@ by a teacher may have none.
 """
 
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution
 def row_norms(W):
     return np.linalg.norm(W, axis=1)

@@ -945,7 +945,7 @@ others are below 10.
 </details>
 """
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 1.1
 moves = active_set_path(hand_atoms, hand_z, 10.0)[1:]
 assert np.allclose(moves, [[5 / 8, 0, 0], [0, 0, 5 / 6], [0, 0, 0.9]])
@@ -1012,7 +1012,7 @@ def weights_for_signs(atoms, z, penalty, signs):
 checks01.check_weights_for_signs(weights_for_signs)
 
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 1.3
 def weights_for_signs(atoms, z, penalty, signs):
     s, active = np.zeros(len(atoms)), signs != 0
@@ -1061,7 +1061,7 @@ def nonnegative_lasso(atoms, z, penalty):
 checks01.check_nonnegative_lasso(nonnegative_lasso)
 
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 1.4
 def nonnegative_lasso(atoms, z, penalty):
     s, r = np.zeros(len(atoms)), z.copy()
@@ -1093,7 +1093,7 @@ rebuild a sample most cheaply? `np.maximum(S, 0)` keeps the positive weights.
 </details>
 """
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 1.5
 S_unit = library_S(Z_good / np.linalg.norm(Z_good, axis=1, keepdims=True), 0.01)
 n_used = np.count_nonzero(S_unit.any(axis=0))

@@ -794,7 +794,7 @@ r"""
 </details>
 """
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 2.1
 for shift in (0, 100):
     d = np.array([6.0, 1.0, 10.0, 3.0]) + shift
@@ -861,7 +861,7 @@ def project_onto_simplex(v):
 checks02.check_project_onto_simplex(project_onto_simplex)
 
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 2.3
 def project_onto_simplex(v):
     thresholds = (np.cumsum(np.sort(v)[::-1]) - 1) / np.arange(1, len(v) + 1)
@@ -897,7 +897,7 @@ def entropy_row(d, mu):
 checks02.check_entropy_row(entropy_row)
 
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 2.4
 def entropy_row(d, mu):
     weights = np.exp(-(d - d.min()) / mu)
@@ -936,7 +936,7 @@ does chance affect an average of few terms?
 </details>
 """
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 2.5
 results = {}
 for k in (2, 5, 20, 80):

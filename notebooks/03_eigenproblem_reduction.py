@@ -712,7 +712,7 @@ r"""
 </details>
 """
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 3.1, checked
 X_a = np.array([[2.0, 0, 0, -2], [1, -1, 1, -1]]).T
 assert np.allclose(X_a @ [0.5, -0.5], patterns[:, 1])
@@ -774,7 +774,7 @@ def restore_constraint(X, W):
 checks03.restore_constraint(restore_constraint)
 
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 3.3
 def restore_constraint(X, W):
     Z = X @ W
@@ -806,7 +806,7 @@ def embed_avoiding(L, N, c):
 checks03.embed_avoiding(embed_avoiding)
 
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 3.4
 def embed_avoiding(L, N, c):
     complement = np.linalg.qr(N, mode="complete")[0][:, N.shape[1] :]
@@ -828,7 +828,7 @@ Use `sparse_representation(Z, alpha=...)` and `structure_matrix` with $\beta = 0
 </details>
 """
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 3.5
 Z_noise = np.random.default_rng(0).standard_normal((300, 3))
 Z_noise -= Z_noise.mean(axis=0)

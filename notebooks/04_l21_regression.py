@@ -1,6 +1,6 @@
 # %% [markdown]
 r"""
-# 4. Choosing features by $\ell_{2,1}$ regression
+# 4. Choosing features by ℓ2,1 regression
 
 [Chapter 3](03_eigenproblem_reduction.ipynb) turned the learned structures into an embedding $Y$: $c$ numbers for each sample. **Which few features can rebuild it?** This is the step at which FSASL selects. It solves
 
@@ -729,7 +729,7 @@ Here $a = 1$, and $b = X_{:j}^\top(Y - XW) + W_j = X_{:j}^\top Y$ whatever $W$ i
 </details>
 """
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 4.1, checked
 Y_three = np.array([[3.0, 4], [0, 2], [1, 0]])
 W_three = block_descent(np.eye(3), Y_three, 5)
@@ -758,7 +758,7 @@ def violation(X, Y, W, gamma):
 checks04.violation(violation)
 
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 4.2
 def violation(X, Y, W, gamma):
     slopes, used = 2 * X.T @ (Y - X @ W) / gamma, W.any(axis=1)
@@ -825,7 +825,7 @@ def surely_zero(X, T, gamma, gap):
 checks04.surely_zero(surely_zero)
 
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 4.4
 def surely_zero(X, T, gamma, gap):
     return 2 * (row_norms(X.T @ T) + row_norms(X.T) * np.sqrt(gap)) < gamma
@@ -852,7 +852,7 @@ Use `l21_regression` for speed, and remember that each seed has its own `informa
 </details>
 """
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 4.5
 settings = {"support held at 10": {"n_nonzero": 10}, "gamma ratio 0.02": {"gamma": 0.02}}
 hits = np.zeros((10, 2, 2))  # seed, setting, c

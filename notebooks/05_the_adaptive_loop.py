@@ -990,7 +990,7 @@ def merge_views(views, weights):
 checks05.check_merge_views(merge_views)
 
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 5.3
 def merge_views(views, weights):
     # The library then rotates the result onto its principal axes, and keeps the largest 64.
@@ -1025,7 +1025,7 @@ def shuffled_edge(X, rng):
 checks05.check_shuffled_edge(shuffled_edge)
 
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 5.4
 def shuffled_edge(X, rng):
     return np.linalg.norm(rng.permuted(X, axis=0), 2) ** 2
@@ -1054,7 +1054,7 @@ standard deviation 0.3. Fit `FSASL(20, n_components=9, structure=...)`.
 """
 
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 5.5
 def recall_on_one_subspace(structure, seed):
     rng = np.random.default_rng(seed)

@@ -290,7 +290,10 @@ Here $\hat L = D^{-1/2}LD^{-1/2}$ is the *normalised* Laplacian, whose eigenvalu
 **Robust unsupervised feature selection** has the same shape, with three changes:
 
 $$
-\min_{Y \ge 0,\ C \ge 0,\ W}\ \|X - YC\|_{2,1} + \nu\,\|Y - BY\|^2 + \alpha\|XW - Y\|_{2,1} + \beta\|W\|_{2,1} \qquad\text{subject to } Y^\top Y = I .
+\begin{gathered}
+\min_{Y,\,C,\,W}\ \|X - YC\|_{2,1} + \nu\,\|Y - BY\|^2 + \alpha\|XW - Y\|_{2,1} + \beta\|W\|_{2,1} \\
+\text{subject to } Y \ge 0, \quad C \ge 0, \quad Y^\top Y = I .
+\end{gathered}
 $$
 
 - The clusters must also rebuild the data, from the $c$ centres in the rows of $C$, as in $k$-means. That is a global structure. (As $YC \ge 0$, each feature is first shifted to start at 0.)
@@ -648,7 +651,7 @@ def fisher_graph(labels):
 checks06.fisher_graph(fisher_graph)
 
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 6.3
 def fisher_graph(labels):
     same = labels[:, None] == labels
@@ -682,7 +685,7 @@ def without_repeats(X, order, limit):
 checks06.without_repeats(without_repeats)
 
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 6.4
 def without_repeats(X, order, limit):
     alike, kept = np.abs(np.corrcoef(X.T)) > limit, []
@@ -714,7 +717,7 @@ Only the graph changes: always regress on all of `data.X`. The plain `mcfs` need
 </details>
 """
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 6.5
 found = {"all features": [], "informative": [], "LapScore's ten": []}
 for data in map(planted, range(3)):

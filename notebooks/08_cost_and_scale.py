@@ -196,7 +196,7 @@ The reweighted least squares of [chapter 4](04_l21_regression.ipynb) solves a sy
 $\min(n, d)$ in every round. Block descent solves none, but a sweep over all the features costs $ndc$,
 and hundreds of sweeps may be needed. Yet almost every row of $W$ is zero and stays so. The library
 therefore sweeps over a **working set** of $w$ features: the non-zero rows, and those nearest to entering.
-It takes $w \approx 1.5\,m + 20$.
+It takes $w \approx 1.25\,m$, rounded up to a multiple of 16.
 
 1. Form the working set's Gram matrix, at $nw^2$.
 2. Make $t$ sweeps. With the Gram matrix each costs $w^2 c$, and neither $n$ nor $d$ appears. Every ten
@@ -573,7 +573,7 @@ def nearest_other(Z):
 checks08.check_nearest_other(nearest_other)
 
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 8.2
 def nearest_other(Z):
     squares, found = np.sum(Z**2, axis=1), []
@@ -610,7 +610,7 @@ def standardized_times(X, mean, scale, W):
 checks08.check_standardized_times(standardized_times)
 
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 8.3
 def standardized_times(X, mean, scale, W):
     scaled = W / scale[:, None]
@@ -636,7 +636,7 @@ so the top of the spectrum stays where it was. Use `products_needed`.
 </details>
 """
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 8.4
 counts = np.array([4, 8, 16, 32])
 products = np.array([products_needed(circle(3000), k) for k in counts.tolist()])

@@ -706,7 +706,7 @@ outliers can beat an honest one on a hard table. Deal with gross outliers before
 </details>
 """
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 9.1
 ring = (np.arange(100)[:, None] + np.arange(1, 6)) % 99  # no edge ends at sample 99
 assert np.isclose(agreement(np.arange(100) // 99, ring), 1 - 100 / (2 * 99))
@@ -735,7 +735,7 @@ def corrected_overlap(first, second, d):
 checks09.check_corrected_overlap(corrected_overlap)
 
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 9.2
 def corrected_overlap(first, second, d):
     by_chance = len(first) / d
@@ -769,7 +769,7 @@ def shuffle_p_value(observed, by_chance):
 checks09.check_shuffle_p_value(shuffle_p_value)
 
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 9.3
 def shuffle_p_value(observed, by_chance):
     return (1 + np.sum(by_chance >= observed)) / (1 + len(by_chance))
@@ -798,7 +798,7 @@ the ten halves pile up in two directions. Use `make_planted(n_noise=300, noise_c
 """
 
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 9.4
 def recall_with_nuisance(rho, seed):
     drawn = make_planted(n_noise=300, noise_correlation=rho, random_state=seed)

@@ -531,7 +531,7 @@ def prepare_new(old, new):
 check_prepare_new(prepare_new)
 
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 10.2
 def prepare_new(old, new):
     median = np.nanmedian(old, axis=0)
@@ -566,7 +566,7 @@ nuisance = np.setdiff1d(np.arange(25), toy.informative)[:8]
 batched = toy.X.copy()
 batched[:, nuisance] += 5 * np.eye(3)[batch][:, np.arange(8) % 3]
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 10.3
 mended = batched - np.array([batched[batch == b].mean(axis=0) for b in range(3)])[batch]
 found = {}

@@ -71,8 +71,8 @@ class NDFS(_Selector):
     penalty_ : float
         The penalty on W: the value itself, not a ratio.
     embedding_ : ndarray of shape (n_samples, n_clusters)
-        F.
-    objectives_ : ndarray of shape (n_iter_ + 1,)
+        The cluster indicators, F.
+    objectives_ : ndarray of shape (n_iter + 1,)
         The objective at the start and after each pass.
     n_iter_ : int
         The number of passes made.

@@ -83,10 +83,10 @@ class RUFS(_Selector):
     penalty_ : float
         The penalty on W: the value itself, not a ratio.
     neighbors_ : scipy.sparse.csr_array of shape (n_samples, n_samples)
-        B.
+        The weights of the local regressions, B.
     embedding_ : ndarray of shape (n_samples, c)
-        G.
-    objectives_ : ndarray of shape (n_iter_ + 1,)
+        The cluster indicators, G.
+    objectives_ : ndarray of shape (n_iter + 1,)
         The objective at the start and after each pass.
     n_iter_ : int
         The number of passes made.

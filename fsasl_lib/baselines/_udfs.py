@@ -45,7 +45,7 @@ class UDFS(_Selector):
     ridge : float, optional
         The local regulariser. The default is a tenth of the mean diagonal entry of GG'.
     n_neighbors : int, optional
-        k. The default is 5, within ``n_samples - 1``.
+        k, the neighbours of each sample. The default is 5, within ``n_samples - 1``.
     standardize : bool, default=True
         Whether columns are scaled to unit variance. Without it, the quietest columns tend to win.
     max_iter : int, default=200
@@ -62,7 +62,7 @@ class UDFS(_Selector):
         A permutation of 1, ..., n_features; 1 is best.
     gamma_, ridge_ : float
         The weights used.
-    objectives_ : ndarray of shape (n_iter_,)
+    objectives_ : ndarray of shape (n_iter,)
         The objective after each step.
     n_iter_ : int
         The number of steps taken.

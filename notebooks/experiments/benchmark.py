@@ -8,7 +8,7 @@ A run that was stopped goes on where it left off. Four data sets are downloaded 
 import argparse
 from pathlib import Path
 
-from speed import fits, report, steps, textbook, tricks
+from speed import auto, fits, report, steps, textbook, tricks
 from speed.record import run_section
 
 HERE = Path(__file__).resolve().parent
@@ -16,6 +16,7 @@ PROGRESS = HERE.parents[1] / "build" / "benchmark"
 SECTIONS = {
     "fits": fits.paper_sets,
     "large": fits.large,
+    "auto": auto.jobs,
     "scaling": fits.scaling,
     "demanding": fits.demanding,
     "startup": fits.startup,

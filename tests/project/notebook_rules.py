@@ -9,6 +9,7 @@ import nbformat
 from refresh import METADATA, read_source
 
 ESCAPING_TAGS = {"timing", "widget"}
+HIDDEN = {"outputs_hidden": True, "source_hidden": True}
 KNOWN_TAGS = ESCAPING_TAGS | {"nbval-ignore-output", "exercise", "solution", "hide-input"}
 LOCAL_PATH = re.compile(r"/(home|Users|tmp|root|var|work)/|[A-Z]:\\\\|site-packages|ipykernel_\d")
 
@@ -106,9 +107,7 @@ def solutions_are_folded(path):
         elif cell.cell_type == "markdown":
             if not ((match := folded(cell.source, "Solution")) and match[0] == cell.source.strip()):
                 yield f"a solution is not folded:\n{cell.source}"
-        elif "hide-input" not in tags(cell) or not cell.metadata.get("jupyter", {}).get(
-            "source_hidden"
-        ):
+        elif "hide-input" not in tags(cell) or cell.metadata.get("jupyter") != HIDDEN:
             yield f"a solution is not folded:\n{cell.source}"
 
 

@@ -25,6 +25,11 @@ def test_reference_has_every_public_name(book, module):
     assert [name for name in names if f"{module}.{name}" not in anchors] == []
 
 
+def test_reference_keeps_the_underscore_of_fitted_attributes(book):
+    text = (book / "docs/api.html").read_text(encoding="utf-8")
+    assert "<strong>scores_</strong>" in text and "<strong>mean_, scale_</strong>" in text
+
+
 def test_pages_load_nothing_remote(book):
     remote = re.compile(r'(?:\bsrc|<link[^>]*\bhref)="(?:https?:)?//[^"]*')
     pages = [path for path in book.rglob("*.html") if "_static" not in path.parts]
@@ -53,7 +58,7 @@ def test_chapters_render_offline_with_solutions_folded(book, project, page):
 
 def test_a_broken_link_fails_the_build(root, make, tmp_path):
     (tmp_path / "docs").mkdir()
-    for name in ["Makefile", "docs/conf.py"]:
+    for name in ["Makefile", "docs/conf.py", "docs/book.css"]:
         shutil.copy(root / name, tmp_path / name)
     (tmp_path / "docs/index.md").write_text("# Book\n\nSee [this](nowhere.md).\n")
     run = subprocess.run([*make, "book"], cwd=tmp_path, capture_output=True, text=True)

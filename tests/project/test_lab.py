@@ -101,6 +101,7 @@ def test_reader_runs_notebooks_and_moves_a_slider(page, lab, project):
     code = panel.locator(".jp-CodeCell .jp-InputPlaceholder")
     prose.or_(code).nth(len(solutions) - 1).wait_for()
     assert panel.locator("details[open]").count() == 0
+    assert panel.locator(".jp-OutputPlaceholder").count() == code.count()
 
     run_all(page)
     slider = panel.locator(".widget-interact").first

@@ -31,7 +31,7 @@ def test_import_loads_no_plotting_or_notebook_package(root):
     assert not loaded & {"matplotlib", "IPython", "ipywidgets", "ipykernel", "distributed"}
 
 
-def test_wheel_works_outside_the_checkout(root, tmp_path):
+def test_the_readme_example_runs_from_a_wheel(root, tmp_path):
     python("-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=root)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path)
@@ -40,10 +40,10 @@ def test_wheel_works_outside_the_checkout(root, tmp_path):
     files = [path for path in source if path.is_file() and "__pycache__" not in path.parts]
     assert packed == {path.relative_to(root).as_posix() for path in files}
     assert "fsasl_lib/py.typed" in packed
-    code = "from fsasl_lib import datasets as d; print(d.__file__, d.load_mfea().X.shape)"
-    printed = python("-c", code, cwd=tmp_path)
+    example = (root / "README.md").read_text(encoding="utf-8").split("```python")[1].split("```")[0]
+    printed = python("-c", f"import fsasl_lib; print(fsasl_lib.__file__){example}", cwd=tmp_path)
     assert printed.startswith(str(tmp_path))
-    assert "(2000, 240)" in printed
+    assert "(2000, 50)" in printed
 
 
 def test_make_refuses_an_old_python(project, make, tmp_path):

@@ -66,6 +66,14 @@ def large() -> pd.DataFrame:
     return _pick(rows.assign(size=_shapes(rows), found=found), names)
 
 
+def auto() -> pd.DataFrame:
+    """Tabulate default fits of AutoFSASL."""
+    rows = read("auto")
+    names = {"case": "Table", "size": "Samples x features", "n_clusters": "`n_clusters`"}
+    names |= {"seconds": "Time (s)", "fit_mb": "Fit (MB)", "process_mb": "Process (MB)"}
+    return _pick(rows.assign(size=_shapes(rows)), names | {"recall": "Share of planted found"})
+
+
 def tenfold() -> pd.DataFrame:
     """Tabulate what ten times the samples, or the features, costs."""
     rows = []
@@ -125,7 +133,7 @@ def startup() -> pd.DataFrame:
 TABLES: dict[str, Callable[[], pd.DataFrame]] = {
     table.__name__: table
     for table in (
-        *(machines, paper_sets, shares, large, tenfold),
+        *(machines, paper_sets, shares, large, auto, tenfold),
         *(steps, textbook, tricks, demanding, startup),
     )
 }

@@ -56,7 +56,7 @@ def _our_Y(p: Problem, tol: float, warm: bool = False) -> fsasl_lib.embedding.Em
 
 
 def _plain_Y(p: Problem, tol: float) -> Array:
-    assert p.S is not None
+    assert p.S is not None and p.P is not None
     return chapter().y_step(chapter().structure_matrix(p.S.toarray(), p.P.toarray(), BETA), p.c)
 
 

@@ -52,7 +52,7 @@ def double(x):
     raise NotImplementedError
 
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 1.2
 def double(x):
     return x + x
@@ -74,6 +74,6 @@ Look.
 # %%
 value + 1
 
-# %% tags=["solution", "hide-input"] jupyter={"source_hidden": true}
+# %% tags=["solution", "hide-input"] jupyter={"outputs_hidden": true, "source_hidden": true}
 # Solution 1.3
 print("secret", double(value + 1))
