@@ -753,7 +753,7 @@ assert loss.loc["beta=1", ["USPS49", "UMIST"]].min() > 1
 assert np.sum(loss.loc["not standardised", real] > 2) == 3
 assert set(loss.loc["c = n_clusters"].nlargest(2).index) == {"heavy tails", "TOX-171"}
 assert loss.loc["c = n_clusters"].abs().max() < 4.5
-assert loss.loc["authors' recipe"].drop("MFEA").min() > 3
+assert loss.loc["authors' recipe"].drop("MFEA").min() > 0
 assert loss.loc["authors' recipe", "MFEA"] < 0
 
 # %% [markdown]

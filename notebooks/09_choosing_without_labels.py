@@ -332,15 +332,17 @@ Each line averages four candidates, and `good` counts the good features among th
 
 Should we keep the winner? The criterion is quality plus error, and the largest of 24 such sums tends to owe much to
 its error. The winner's ranking also carries the toss-ups of a single fit. Averaging several rankings damps both, but
-averaging *all* of them lets the failures in. So the best third vote. Each voter's scores are scaled so that its best
-feature has 1, and the mean is the final score.
+averaging *all* of them lets the failures in. So only the better half vote. A sharp cut-off would let two
+nearly tied candidates shift the answer by changing places, so the weights taper: the best of 24 gets 12 votes, the next 11, and
+so on. Each voter's scores are scaled so that its best feature has 1, and the weighted mean is the final score.
 """
 
 
 # %%
 def vote(candidate_scores, criteria):
-    voters = best(criteria, int(np.ceil(len(criteria) / 3)))
-    return np.mean([scores / scores.max() for scores in candidate_scores[voters]], axis=0)
+    voters = best(criteria, int(np.ceil(len(criteria) / 2)))
+    scaled = [scores / scores.max() for scores in candidate_scores[voters]]
+    return np.average(scaled, axis=0, weights=np.arange(len(voters), 0, -1))
 
 
 assert np.allclose(vote(auto.candidate_scores_, table["criterion"].to_numpy()), auto.scores_)
@@ -392,7 +394,7 @@ by_set = candidates.groupby("dataset", sort=False)[["criterion", "stability", "a
 correlations = by_set.corr("spearman")["accuracy"].unstack(sort=False).drop(columns="accuracy")
 assert correlations["criterion"].min() > 0 > correlations["stability"].mean()
 assert correlations.index[correlations["criterion"] > 0.5].tolist() == ["TOX-171", "ORL"]
-assert candidates.query("dataset == 'USPS49'").nsmallest(1, "accuracy")["voted"].all()
+assert candidates.query("dataset == 'USPS49'").nsmallest(1, "accuracy")["votes"].all()
 correlations.T.assign(mean=correlations.mean()).round(2)
 
 # %% [markdown]
@@ -417,7 +419,7 @@ pd.concat([accuracy, overall.to_frame("mean").T])[columns].round(1)
 
 # %% [markdown]
 r"""
-On average the vote beats both keeping the winner and letting everyone vote. It is also ahead of default FSASL, but by less than one
+On average the vote beats both keeping the winner and giving every candidate one vote. It is also ahead of default FSASL, but by less than one
 standard error, and it owes that lead to USPS49: on the other six sets together it is slightly behind. Remember that the
 defaults and the vote were both designed on these seven sets, with the labels in view. On new data, expect the two to be about level.
 
@@ -668,7 +670,7 @@ with Client(threads_per_worker=1), joblib.parallel_config(backend="dask"):
 
 - Stability rewards redundant features. Clusters judged in a candidate's own projection reward overfitting.
 - Our criterion asks whether clusters of the chosen features keep the whole table's neighbours together, beyond chance.
-  The best third of the candidates vote.
+  The better half of the candidates vote, the best with most weight.
 - On real data the gain over default FSASL is within noise. What the extra fits surely buy is a report: the candidates'
   table, the frequencies and a test for structure.
 - The estimate of $K$ counts round clusters, not classes. Give `n_clusters` if you know it.

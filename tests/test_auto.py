@@ -49,8 +49,9 @@ def test_frequencies_are_high_for_planted_features_and_add_up(fitted):
 def test_the_best_third_of_the_candidates_vote(fitted):
     table = fitted.candidates_
     assert table["criterion"].round(9).is_monotonic_decreasing
-    assert table["voted"].tolist() == [rank < len(table) / 3 for rank in range(len(table))]
-    np.testing.assert_allclose(fitted.scores_, fitted.candidate_scores_[table["voted"]].mean(0))
+    half, votes = len(table) // 2, table["votes"].to_numpy()
+    assert votes.tolist() == [*range(half, 0, -1), *[0] * half]
+    np.testing.assert_allclose(fitted.scores_, votes @ fitted.candidate_scores_ / votes.sum())
 
 
 @pytest.mark.parametrize("init", ["pca", "graph"])

@@ -37,9 +37,10 @@ class AutoFSASL(_Selector):
         (share of neighbours in the same cluster - share by chance) / (1 - share by chance)
 
     The neighbours come from the principal components of all the features, so no candidate is
-    judged on a graph of its own making. The best third vote: their scores are averaged. They
-    are then refitted on resamples of the rows, which vote too if X has more than one block.
-    Notebook 09 derives the criterion and shows where it misleads.
+    judged on a graph of its own making. The better half vote: their scores are averaged, with
+    weights that fall evenly from the best down. They are then refitted on resamples of the rows,
+    which vote too if X has more than one block. Notebook 09 derives the criterion and shows
+    where it misleads.
 
     Parameters
     ----------
@@ -64,7 +65,7 @@ class AutoFSASL(_Selector):
     Attributes
     ----------
     scores_ : ndarray of shape (n_features,)
-        The mean of FSASL's scores, each fit's best scaled to 1. Higher is better.
+        The weighted mean of FSASL's scores, each fit's best scaled to 1. Higher is better.
     ranking_ : ndarray of shape (n_features,)
         A permutation of 1, ..., n_features; 1 is best.
     n_features_to_select_ : int
@@ -73,7 +74,7 @@ class AutoFSASL(_Selector):
         The share of the resamples in which each feature was selected.
     candidates_ : pandas.DataFrame
         One row for each candidate, best first: its arguments to `FSASL`, its ``criterion``, and
-        whether it ``voted``.
+        its number of ``votes``.
     candidate_scores_ : ndarray of shape (n_candidates, n_features)
         Each candidate's own scores, in the order of ``candidates_``.
     n_clusters_ : int
@@ -132,7 +133,7 @@ class AutoFSASL(_Selector):
             jobs = (partial(judge_candidate, block, each, *task) for each in candidates)
             scores, criteria = map(np.array, zip(*self._run(jobs, bar), strict=True))
             order = np.argsort(-criteria.round(10), kind="stable")
-            voters = order[: math.ceil(len(order) / 3)]
+            voters = order[: math.ceil(len(order) / 2)]
 
             size = min(max(round(_RESAMPLED_SHARE * n), 2), self.block_size)
             settings = [candidates[voter] for voter in np.resize(voters, self.n_resamples)]
@@ -142,16 +143,20 @@ class AutoFSASL(_Selector):
             )
             refits = np.array(self._run(refit_jobs, bar))
 
+        # With a sharp cut-off, two nearly tied candidates changing places would shift the answer.
+        votes = np.maximum(len(voters) - np.arange(len(order)), 0)
         self.candidates_ = pd.DataFrame([asdict(candidates[index]) for index in order]).assign(
-            criterion=criteria[order], voted=np.isin(order, voters)
+            criterion=criteria[order], votes=votes
         )
         self.candidate_scores_ = np.array([self._all_scores(each) for each in scores[order]])
         selected = np.argsort(-refits, axis=1, kind="stable")[:, :n_selected]
         counts = np.bincount(selected.ravel(), minlength=block.shape[1])
         self.frequencies_ = self._all_columns(counts / self.n_resamples, 0)
+        voted = np.average(scores[order], axis=0, weights=votes)
         # Refits have something to add only when they saw rows that the first block left out.
-        votes = np.vstack([scores[voters], refits]) if n > len(block) else scores[voters]
-        return votes.mean(axis=0)
+        if n == len(block):
+            return voted
+        return (len(voters) * voted + refits.sum(axis=0)) / (len(voters) + len(refits))
 
     def _check_settings(self, n: int) -> None:
         check_count("n_resamples", self.n_resamples)

@@ -60,7 +60,7 @@ def against_accuracy(candidates: pd.DataFrame, default: pd.Series) -> None:
         ax.axhline(default[str(name)], color=GREY, linestyle="--")
         for init, (color, marker) in starts.items():
             for voted, fill in ((False, "none"), (True, color)):
-                shown = rows[(rows["init"] == init) & (rows["voted"] == voted)]
+                shown = rows[(rows["init"] == init) & ((rows["votes"] > 0) == voted)]
                 ax.plot(shown["criterion"], shown["accuracy"], marker, color=color, mfc=fill)
         ax.set(title=name, xlabel=r"criterion $\kappa$")
         ax.xaxis.set_major_locator(MaxNLocator(3))
