@@ -32,6 +32,8 @@ from experiments.speed import report
 from fsasl_lib import FSASL, probabilistic_neighbors, sparse_representation, spectral_embedding
 from fsasl_lib.datasets import make_planted
 
+pd.set_option("display.max_colwidth", None)
+
 
 def show(table):
     return report.rounded(table).set_index(table.columns[0]).rename_axis(None)
@@ -180,13 +182,13 @@ $$
 
 How large is $q$? Let $g$ be the gap between $\theta_c$ and the eigenvalues to be damped, as a share of the
 whole spectrum. Chapter 3 showed that degree $q$ gains a factor of about $e^{q\sqrt{2\delta}}$, and there
-$\delta \approx 2g$. To cut the error by a factor $F$, we therefore need
+$\delta \approx 2g$. To cut the error by a factor $\phi$, we therefore need
 
 $$
-q \approx \frac{\ln F}{2 \sqrt{g}} .
+q \approx \frac{\ln \phi}{2 \sqrt{g}} .
 $$
 
-A warm start lowers $F$, which helps only through its logarithm. The gap is what counts, and the data
+A warm start lowers $\phi$, which helps only through its logarithm. The gap is what counts, and the data
 decide it. If $g$ holds steady as $n$ grows, the step is linear in $n$. We shall meet a case where it
 does not.
 
