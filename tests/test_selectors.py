@@ -193,8 +193,9 @@ class TestAwkwardTables:
 def test_order_of_rows_and_columns_does_not_matter(kind):
     X, rng = clusters(), np.random.default_rng(5)
     rows, columns = rng.permutation(45), rng.permutation(8)
-    shuffled = make(kind).fit(X[rows][:, columns])
-    assert sorted(columns[kept(shuffled)]) == kept(make(kind).fit(X))
+    plain, shuffled = make(kind).fit(X), make(kind).fit(X[rows][:, columns])
+    assert sorted(columns[kept(shuffled)]) == kept(plain) == [1, 4, 6]
+    assert_allclose(shuffled.scores_, plain.scores_[columns], atol=0.01 * plain.scores_.max())
 
 
 # These embed a neighbour graph, so must choose among its pieces.

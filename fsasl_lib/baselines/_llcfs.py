@@ -3,7 +3,9 @@
 import warnings
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import ridge_regression
 from sklearn.utils import check_random_state
 
 from fsasl_lib._checks import check_count, check_number
@@ -26,7 +28,9 @@ class LLCFS(_Selector):
 
     The predictions are BY, with B sparse. Y becomes the bottom eigenvectors of (I - B)'(I - B),
     and tau_j becomes proportional to ``sqrt(sum_i ||w_ij||^2)``. The steps minimise different
-    objectives, so nothing need fall from pass to pass.
+    objectives, so nothing need fall from pass to pass. If the neighbourhoods already part the
+    samples into ``n_clusters`` pieces or more, no w_i has a slope. One ridge regression of the
+    pieces' indicators, on all the samples, then stands in for them.
 
     Parameters
     ----------
@@ -106,8 +110,12 @@ class LLCFS(_Selector):
                 self.neighbors_, n_components=c - 1, initial=basis, tol=1e-7, random_state=rng
             )
             self.embedding_, basis = embedding.Y, embedding.basis
-            sizes = tau * slope_norms(X, neighbors, Q @ embedding.Y[neighbors])
-            # Where no neighbourhood has a slope, nothing favours one feature over another.
+            n_pieces, pieces = connected_components(self.neighbors_, directed=False)
+            if n_pieces < c:
+                sizes = tau * slope_norms(X, neighbors, Q @ embedding.Y[neighbors])
+            else:  # Y is constant on every neighbourhood, so their slopes are only rounding error
+                sizes = np.sqrt(tau) * slope_norms_between(weighted, pieces, beta)
+            # With no slope at all, nothing favours one feature over another.
             tau, before = sizes / sizes.sum() if sizes.any() else tau, tau
             self.n_iter_ += 1
             # The first steps are small, so a step is measured against the way come so far.
@@ -154,3 +162,10 @@ def slope_norms(X: Array, neighbors: Array, duals: Array) -> Array:
         return np.einsum("icj,icj->j", slopes, slopes)
 
     return np.sqrt(np.sum(map_neighborhoods(squares, X, neighbors), axis=0))
+
+
+def slope_norms_between(X: Array, pieces: Array, beta: float) -> Array:
+    """Return each feature's slope norm in one ridge regression of the pieces' indicators on X."""
+    counts = np.bincount(pieces)
+    indicators = (pieces[:, None] == np.arange(len(counts))) / np.sqrt(counts)
+    return np.linalg.norm(ridge_regression(X, indicators, 1 / beta, solver="cholesky"), axis=0)

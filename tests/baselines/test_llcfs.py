@@ -42,3 +42,14 @@ def test_a_small_first_step_is_not_taken_for_convergence():
     X = np.random.default_rng(0).normal(size=(150, 40))
     assert np.abs(LLCFS(max_iter=1).fit(X).scores_ - 1 / 40).sum() < 0.15
     assert LLCFS().fit(X).n_iter_ > 3
+
+
+@pytest.mark.parametrize("n_clusters", [2, 3])
+def test_clusters_that_no_neighbourhood_joins_are_not_left_to_rounding(n_clusters):
+    rng = np.random.default_rng(0)
+    X, informative = rng.normal(size=(45, 8)), [1, 4, 6][:n_clusters]
+    X[:, informative] += 7 * np.eye(n_clusters)[np.arange(45) % n_clusters]
+    selector = LLCFS(n_clusters, n_clusters=n_clusters)
+    scores = selector.fit(X).scores_
+    assert selector.get_support(indices=True).tolist() == informative
+    assert selector.fit(rng.permutation(X)).scores_ == pytest.approx(scores, abs=1e-6)
