@@ -1,6 +1,7 @@
 """Block descent for ||Y - XW||^2 + gamma ||W||_2,1, given only X'X, X'Y and ||Y||^2."""
 
 import numpy as np
+from scipy.linalg import lapack
 
 from fsasl_lib._threads import kernel
 from fsasl_lib._types import Array
@@ -39,7 +40,7 @@ def _extrapolate(iterates: Array) -> Array:
     steps = flat[1:] - flat[:-1]
     products = steps @ steps.T
     products.flat[:: _MEMORY + 1] += 1e-14 * products.trace() + 1e-300
-    mix = np.linalg.solve(products, np.ones(_MEMORY))
+    mix = lapack.dgesv(products, np.ones(_MEMORY))[2]  # np.linalg.solve's checks cost far more
     return (mix / mix.sum() @ flat[1:]).reshape(iterates.shape[1:])
 
 

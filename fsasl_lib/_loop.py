@@ -99,7 +99,7 @@ class Loop:
         if self.representation is not None:
             S, penalties = self.representation.S, self.representation.penalties
             terms["reconstruction"] = np.sum((Z - S @ Z) ** 2)
-            terms["sparsity"] = 2 * penalties @ abs(S).sum(axis=1)
+            terms["sparsity"] = 2 * np.repeat(penalties, np.diff(S.indptr)) @ np.abs(S.data)
         if self.P is not None:
             rows = np.repeat(np.arange(len(Z)), np.diff(self.P.indptr))
             steps, weights = Z.take(rows, axis=0) - Z.take(self.P.indices, axis=0), self.P.data

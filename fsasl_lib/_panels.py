@@ -57,14 +57,19 @@ def _add_multiple(_: Any, out: Any, i: Any, value: Any, V: Any, j: Any) -> Any:
             index = builder.zext(arguments[position + 1], ir.IntType(64))
             return builder.gep(builder.bitcast(data, lanes.as_pointer()), [index])
 
-        repeated = ir.Constant(lanes, ir.Undefined)
-        for lane in range(PANEL):
-            repeated = builder.insert_element(repeated, arguments[2], ir.IntType(32)(lane))
+        repeated = in_every_lane(builder, arguments[2], lanes)
         term = builder.fmul(repeated, builder.load(row(3), align=8), flags=["contract"])
         total = builder.fadd(builder.load(row(0), align=8), term, flags=["contract"])
         builder.store(total, row(0), align=8)
 
     return types.void(out, i, value, V, j), generate
+
+
+def in_every_lane(builder: Any, value: Any, lanes: Any) -> Any:
+    """Emit the code that fills a vector of type ``lanes`` with one value."""
+    first = builder.insert_element(ir.Constant(lanes, ir.Undefined), value, ir.IntType(32)(0))
+    zeros = ir.Constant(ir.VectorType(ir.IntType(32), lanes.count), None)
+    return builder.shuffle_vector(first, first, zeros)
 
 
 def aligned_zeros(count: int, n: int) -> Array:

@@ -23,6 +23,8 @@ class Table:
     offset : ndarray of shape (d,)
     gram : ndarray of shape (d, d), or None
         X'X, if `keep_gram` found it worth keeping.
+    known_rows : dict or None
+        The rows of X'X met so far, by feature, if `keep_gram` chose to keep only those.
     """
 
     def __init__(self, features: Matrix, offset: Array | None = None) -> None:
@@ -30,16 +32,36 @@ class Table:
         self.d, self.n = features.shape
         self.offset = np.zeros(self.d) if offset is None else offset
         self.gram: Array | None = None
+        self.known_rows: dict[int, Array] | None = None
 
     def keep_gram(self) -> None:
-        """Form X'X if it is small and no larger than X: many regressions can then share it."""
-        if self.d < self.n and self.d <= _MOST_GRAM_ROWS:
+        """Let many regressions share X'X, if it is small, and as far as it is no larger than X."""
+        if self.d > _MOST_GRAM_ROWS:
+            return
+        if self.d < self.n:
             self.gram = self._small_gram()
+        else:
+            self.known_rows = {}
+
+    def gram_rows(self, indices: Array) -> Array | None:
+        """Return the given rows of X'X, or None if they are not kept."""
+        known = self.known_rows
+        if known is None:
+            return None if self.gram is None else self.gram[indices]
+        new = [j for j in indices.tolist() if j not in known]
+        if len(known) + len(new) >= self.n:
+            self.known_rows = None
+            return None
+        if new:
+            known.update(
+                zip(new, self.correlate(self.columns(np.array(new)).T).T.copy(), strict=True)
+            )
+        return np.reshape([known[j] for j in indices.tolist()], (-1, self.d))
 
     def gram_of(self, indices: Array) -> Array:
         """Return the Gram matrix of the given features."""
-        if self.gram is not None:
-            return self.gram[indices].take(indices, axis=1)
+        if (rows := self.gram_rows(indices)) is not None:
+            return rows.take(indices, axis=1)
         columns = self.columns(indices)
         return columns @ columns.T
 
@@ -63,10 +85,9 @@ class Table:
 
     def correlate_fit(self, W: Array) -> Array:
         """Return X'XW."""
-        if self.gram is None:
-            return self.correlate(self.times(W))
         used = np.flatnonzero(W.any(axis=1))
-        return self.gram[used].T @ W[used]
+        rows = self.gram_rows(used)
+        return self.correlate(self.times(W)) if rows is None else rows.T @ W[used]
 
     def mean_square(self) -> float:
         """Return the mean of the squared entries, for a table of centred columns."""

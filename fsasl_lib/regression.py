@@ -121,7 +121,7 @@ class _Path:
         self, X: Table, Y: Array, W: Array | None, tol: float = 1e-8, max_iter: int = 100_000
     ) -> None:
         self.X, self.Y, self.tol, self.max_iter = X, Y, tol, max_iter
-        if W is None or X.gram is not None:
+        if W is None or X.gram is not None or X.known_rows:
             self.XY = X.correlate(Y)
             self.XR = self.XY if W is None else self.XY - X.correlate_fit(W)
         else:  # one sweep through X gives both

@@ -10,13 +10,12 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import assert_all_finite
 
 from fsasl_lib import _cholesky as cholesky
+from fsasl_lib._atom_search import Dictionary, dot, longest_first, most_correlated
 from fsasl_lib._checks import check_count, check_matrix, check_number, check_scale, check_shape
 from fsasl_lib._threads import kernel, map_chunks
 from fsasl_lib._types import Array, Matrix
 
 __all__ = ["Representation", "sparse_representation"]
-
-_BLOCK = 128  # atoms scanned together: their correlations stay in the fastest cache
 
 
 @dataclass(frozen=True)
@@ -91,7 +90,7 @@ def sparse_representation(
         raise ValueError("penalties must be finite and not negative.")
 
     points = np.array(points, order="C")
-    dictionary = _longest_first(points)
+    dictionary = longest_first(points)
     earlier = (start.indptr.astype(np.int64), start.indices.astype(np.int64), start.data.copy())
     support, weights = np.zeros((n, min(n, c)), dtype=np.int64), np.zeros((n, min(n, c)))
 
@@ -115,21 +114,12 @@ def sparse_representation(
     return Representation(S, lambdas, float(violation), int(n_iter))
 
 
-def _longest_first(Z: Array) -> tuple[Array, Array, Array]:
-    """Return the atoms in blocks of shape (c, _BLOCK), their row numbers and their norms."""
-    norms = np.linalg.norm(Z, axis=1)
-    order = np.argsort(-norms, kind="stable")
-    padded = np.pad(Z[order], ((0, -len(Z) % _BLOCK), (0, 0)))
-    blocks = padded.reshape(-1, _BLOCK, Z.shape[1]).transpose(0, 2, 1)
-    return np.ascontiguousarray(blocks), order, norms[order]
-
-
 @kernel
 def _solve_rows(
     first: int,
     last: int,
     Z: Array,
-    dictionary: tuple[Array, Array, Array],
+    dictionary: Dictionary,
     earlier: tuple[Array, Array, Array],
     alpha: float,
     penalties: Array,
@@ -141,14 +131,14 @@ def _solve_rows(
     """Fill the given rows of ``support`` and ``weights``; return the worst violation and count."""
     c, most = Z.shape[1], support.shape[1]
     factor, work, residual = np.empty((most, most)), np.empty((3, most)), np.empty(c)
-    correlations, signs = np.empty(_BLOCK), work[2]
+    unit, signs = np.empty(c, np.float32), work[2]
     worst, most_steps = 0.0, 0
     for i in range(first, last):
         if np.isnan(penalties[i]):
-            penalties[i] = alpha * _most_correlated(dictionary, Z[i], i, 0.0, correlations)[1]
+            penalties[i] = alpha * most_correlated(Z, dictionary, Z[i], i, 0.0, unit)[1]
         penalty, active, s = penalties[i], support[i], weights[i]
         # Below this, a correlation is rounding error.
-        noise = 1e-14 * dictionary[2][0] * np.sqrt(_dot(Z[i], Z[i]))
+        noise = 1e-14 * dictionary[2][0] * np.sqrt(dot(Z[i], Z[i]))
         limit = penalty * (1 + tol) + noise
         size = _warm_start(Z, i, penalty, earlier, active, s, factor, work)
         for step in range(max_iter + 1):
@@ -157,14 +147,14 @@ def _solve_rows(
             for a in range(size):
                 for t in range(c):
                     residual[t] -= s[a] * Z[active[a], t]
-            j, largest = _most_correlated(dictionary, residual, i, limit, correlations)
+            j, largest = most_correlated(Z, dictionary, residual, i, limit, unit)
             most_steps = max(most_steps, step)
             if j < 0 or step == max_iter:
                 break
-            size = _enter(Z, j, _dot(Z[j], residual), penalty, active, s, size, factor, work)
+            size = _enter(Z, j, dot(Z[j], residual), penalty, active, s, size, factor, work)
         breach = largest - penalty if j >= 0 else 0.0
         for a in range(size):
-            breach = max(breach, abs(_dot(Z[active[a]], residual) - penalty * signs[a]))
+            breach = max(breach, abs(dot(Z[active[a]], residual) - penalty * signs[a]))
             if s[a] * signs[a] < 0:  # a tie left it at zero, give or take rounding
                 s[a] = 0.0
         for a in range(size, most):
@@ -172,32 +162,6 @@ def _solve_rows(
         if breach > noise:
             worst = max(worst, breach / max(penalty, noise))
     return worst, most_steps
-
-
-@kernel
-def _most_correlated(
-    dictionary: tuple[Array, Array, Array], r: Array, own: int, floor: float, out: Array
-) -> tuple[int, float]:
-    """Return the j != own with the largest |z_j . r| above ``floor``, or -1, and that value."""
-    blocks, order, norms = dictionary
-    best, length = -1, np.sqrt(_dot(r, r))
-    for b in range(len(blocks)):
-        if norms[b * _BLOCK] * length <= floor:
-            break  # by Cauchy-Schwarz, no shorter atom can win
-        for a in range(len(out)):
-            out[a] = r[0] * blocks[b, 0, a]
-        for t in range(1, len(r)):
-            r_t = r[t]
-            for a in range(len(out)):
-                out[a] += r_t * blocks[b, t, a]
-        n_above = 0
-        for a in range(len(out)):  # counting vectorises, and most blocks hold no winner
-            n_above += abs(out[a]) > floor
-        if n_above:
-            for a in range(len(out)):
-                if abs(out[a]) > floor and order[b * _BLOCK + a] != own:
-                    best, floor = order[b * _BLOCK + a], abs(out[a])
-    return best, floor
 
 
 @kernel
@@ -259,13 +223,13 @@ def _warm_start(
     for entry in range(row_starts[i], row_starts[i + 1]):
         j = columns[entry]
         outside = _outside_span(Z, j, active, size, factor, work[0])
-        if j != i and values[entry] != 0 and outside > 1e-6 * _dot(Z[j], Z[j]):
+        if j != i and values[entry] != 0 and outside > 1e-6 * dot(Z[j], Z[j]):
             active[size], signs[size] = j, np.sign(values[entry])
             cholesky.append(factor, size, work[0], outside)
             size += 1
     while True:
         for a in range(size):
-            work[0, a] = _dot(Z[active[a]], Z[i]) - penalty * signs[a]
+            work[0, a] = dot(Z[active[a]], Z[i]) - penalty * signs[a]
         cholesky.solve_lower(factor, size, work[0])
         cholesky.solve_upper(factor, size, work[0], solution)
         leaving, lowest = -1, 0.0
@@ -283,10 +247,10 @@ def _warm_start(
 def _outside_span(Z: Array, j: int, active: Array, size: int, factor: Array, row: Array) -> float:
     """Return z_j's squared distance from the active span, and put its Cholesky row in ``row``."""
     for a in range(size):
-        row[a] = _dot(Z[active[a]], Z[j])
+        row[a] = dot(Z[active[a]], Z[j])
     cholesky.solve_lower(factor, size, row)
-    squared_norm = _dot(Z[j], Z[j])
-    outside = squared_norm - _dot(row[:size], row[:size])
+    squared_norm = dot(Z[j], Z[j])
+    outside = squared_norm - dot(row[:size], row[:size])
     return outside if size < len(active) and outside > 1e-14 * squared_norm else 0.0
 
 
@@ -296,11 +260,3 @@ def _leave(position: int, active: Array, s: Array, signs: Array, size: int, fact
         active[a], s[a], signs[a] = active[a + 1], s[a + 1], signs[a + 1]
     cholesky.delete(factor, size, position)
     return size - 1
-
-
-@kernel
-def _dot(u: Array, v: Array) -> float:
-    total = 0.0  # for vectors this short, a call to BLAS costs more than the sum
-    for t in range(len(u)):
-        total += u[t] * v[t]
-    return total

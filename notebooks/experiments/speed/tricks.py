@@ -10,6 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from fsasl_lib import FSASL, _block_descent, _loop, _subspace, embedding, representation
+from fsasl_lib._atom_search import Dictionary, longest_first
 from fsasl_lib._table import Table
 from fsasl_lib._types import Array
 from fsasl_lib.datasets import Dataset, fetch_dataset
@@ -26,14 +27,11 @@ def _cold(name: str) -> AbstractContextManager:
     return patch.object(_loop, name, lambda *args, **kw: solver(*args, **kw | {"initial": None}))
 
 
-def _no_cut_off() -> AbstractContextManager:
-    longest_first = representation._longest_first
-
-    def all_longest(Z: Array) -> tuple[Array, Array, Array]:
-        blocks, order, norms = longest_first(Z)
-        return blocks, order, np.full_like(norms, norms[0])
-
-    return patch.object(representation, "_longest_first", all_longest)
+def _no_cut_off(Z: Array) -> Dictionary:
+    """Pass every block off as the longest, so that no search stops early."""
+    blocks, order, longest = longest_first(Z)
+    shares = (longest / longest[0]).astype(np.float32)
+    return blocks * shares[:, None, None], order, np.full_like(longest, longest[0])
 
 
 def _scipy_filter(L: _subspace.StructureMatrix, V: Array, cut: float, degree: int) -> Array:
@@ -55,6 +53,7 @@ class _ColdPath(_Path):
 
 def _every_feature(path: _Path, gamma: float) -> tuple[Array, Array]:
     if path.X.gram is None:  # formed once, so that only the sweeps are compared
+        path.X.known_rows = None
         path.X.gram = path.X.gram_of(np.arange(path.X.d))
     return np.arange(path.X.d), path.X.gram
 
@@ -63,7 +62,7 @@ def _every_feature(path: _Path, gamma: float) -> tuple[Array, Array]:
 TRICKS: dict[tuple[str, str], Callable[[], AbstractContextManager]] = {
     ("all", "nothing"): nullcontext,
     ("S", "warm start"): partial(_cold, "sparse_representation"),
-    ("S", "norm cut-off"): _no_cut_off,
+    ("S", "norm cut-off"): lambda: patch.object(representation, "longest_first", _no_cut_off),
     ("Y", "warm start"): partial(_cold, "spectral_embedding"),
     ("Y", "filter, for dense eigh"): lambda: patch.object(embedding, "_MOST_DENSE_ROWS", np.inf),
     ("Y", "panel kernel, for SciPy"): lambda: patch.object(_subspace, "_filter", _scipy_filter),

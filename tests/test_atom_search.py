@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+
+from fsasl_lib._atom_search import longest_first, most_correlated
+
+
+def search(Z, r, own, floor):
+    return most_correlated(Z, longest_first(Z), r, own, floor, np.empty(len(r), np.float32))
+
+
+@pytest.mark.parametrize("n", [2, 63, 64, 65, 300])
+@pytest.mark.parametrize("scale", [1e-70, 1, 1e70])
+def test_agrees_with_a_full_search_at_any_scale(n, scale):
+    rng = np.random.default_rng(n)
+    Z = scale * rng.normal(size=(n, 7))
+    for own, r in enumerate(Z):
+        correlations = np.abs(Z @ r)
+        correlations[own] = 0
+        best, value = search(Z, r, own, 0.0)
+        assert best == correlations.argmax()
+        assert value == pytest.approx(correlations.max(), rel=1e-12, abs=0)
+        assert search(Z, r, own, 1.001 * value)[0] == -1
+
+
+@pytest.mark.parametrize("c", [2, 19, 200])
+def test_finds_a_lead_too_small_for_single_precision(c):
+    rng = np.random.default_rng(c)
+    for _ in range(30):
+        r, Z = rng.normal(size=c), rng.normal(size=(150, c))
+        winner = rng.integers(len(Z))
+        wanted = np.where(np.arange(len(Z)) == winner, 1 + 1e-10, 1)
+        Z += np.outer(wanted - Z @ r, r) / (r @ r)
+        assert search(Z, r, -1, 1 + 5e-11)[0] == winner
+
+
+def test_finds_an_atom_that_is_zero_in_single_precision():
+    Z = np.array([[1.0, 0], [0, 1e-60], [0, 0]])
+    assert search(Z, np.array([0.0, 1]), 2, 0.0) == (1, 1e-60)
+
+
+def test_nothing_correlates_with_zero():
+    assert search(np.eye(3), np.zeros(3), 0, 0.0)[0] == -1
+    assert search(np.zeros((3, 3)), np.ones(3), 0, 0.0)[0] == -1
