@@ -8,6 +8,7 @@ from fsasl_lib._threads import kernel, map_chunks
 from fsasl_lib._types import Array
 
 _UNBROKEN_ENTRIES = 2**25  # matrix entries that the filter reads before it lets Ctrl-C through
+_TIE = 1e-13  # eigenvalues this close, as a share of the bound, differ only by rounding
 
 
 class StructureMatrix:
@@ -17,7 +18,7 @@ class StructureMatrix:
         self.n = B.shape[0]
         self.B, self.C = B, C
         self.rows = [rows_by_length(part) for part in (B, B.T.tocsr(), C)]
-        self.bound = self._spectral_bound()
+        self.bound = _spectral_bound(*self.rows, self.n)
 
     def __matmul__(self, V: Array) -> Array:
         B, B_transposed, C = self.rows
@@ -43,17 +44,49 @@ class StructureMatrix:
         misfit = (LV - V * eigenvalues) / self.bound
         return float(np.sqrt(np.einsum("ij,ij->j", misfit, misfit).max()))
 
-    def _spectral_bound(self) -> float:
-        """Bound the eigenvalues by max_i (|L| v)_i / v_i, which holds for any positive v."""
-        B, C = abs(self.B), abs(self.C)
-        B_transposed, v = B.T, np.ones(self.n)
-        for _ in range(6):  # power iterations tighten the bound
-            product = B_transposed @ (B @ v) + C @ v
-            bound = float(np.max(product / v))
-            if bound == 0:
-                return 1.0
-            v = product / bound + 1e-9
-        return 1.01 * bound
+    def tied(self, eigenvalues: Array, c: int) -> Array:
+        """Return the places of the eigenvalues equal to the c-th, if they go on beyond it."""
+        equal = np.abs(eigenvalues - eigenvalues[c - 1]) <= _TIE * self.bound
+        return np.flatnonzero(equal & equal[c])
+
+
+def turn_towards(start: Array, V: Array, tied: Array) -> Array:
+    """Return the rotation that lines up V's tied columns with the same columns of ``start``.
+
+    Any mix of tied eigenvectors would do, but left to rounding the choice differs between machines.
+    """
+    return np.linalg.qr(V[:, tied].T @ start[:, tied[tied < start.shape[1]]], mode="complete")[0]
+
+
+@kernel
+def _spectral_bound(B: Rows, B_transposed: Rows, C: Rows, n: int) -> float:
+    """Bound the eigenvalues by max_i (|L| v)_i / v_i, which holds for any positive v."""
+    v, bound = np.ones(n), 0.0
+    for _ in range(6):  # power iterations tighten the bound
+        once, twice = (
+            _absolute_product(C, v),
+            _absolute_product(B_transposed, _absolute_product(B, v)),
+        )
+        bound = 0.0
+        for i in range(n):
+            bound = max(bound, (once[i] + twice[i]) / v[i])
+        if bound == 0:
+            return 1.0
+        for i in range(n):
+            v[i] = (once[i] + twice[i]) / bound + 1e-9
+    return 1.01 * bound
+
+
+@kernel
+def _absolute_product(matrix: Rows, v: Array) -> Array:
+    order, row_starts, columns, values = matrix
+    product = np.empty(len(v))
+    for i in order:
+        total = 0.0
+        for entry in range(row_starts[i], row_starts[i + 1]):
+            total += abs(values[entry]) * v[columns[entry]]
+        product[i] = total
+    return product
 
 
 def filtered_subspace_iteration(
@@ -63,9 +96,12 @@ def filtered_subspace_iteration(
 
     Return the eigenvalues, the block, the residual and the number of products with L.
     """
-    n_products = 0
+    start, n_products = V[:, :c], 0
     while True:
         eigenvalues, V, LV = _rayleigh_ritz(L, V)
+        if (tied := L.tied(eigenvalues, c)).size:
+            turn = turn_towards(start, V, tied)
+            V[:, tied], LV[:, tied] = V[:, tied] @ turn, LV[:, tied] @ turn
         residual = L.residual(V[:, :c], LV[:, :c], eigenvalues[:c])
         # Always filter once: a start made of exact eigenvectors may not hold the lowest ones.
         if n_products >= max_iter or (residual <= tol and n_products > 0):

@@ -13,7 +13,7 @@ from sklearn.utils import check_array, check_random_state
 from fsasl_lib._checks import check_count, check_matrix, check_number, check_shape
 from fsasl_lib._graphs import diagonal, laplacian
 from fsasl_lib._panels import PANEL
-from fsasl_lib._subspace import StructureMatrix, filtered_subspace_iteration
+from fsasl_lib._subspace import StructureMatrix, filtered_subspace_iteration, turn_towards
 from fsasl_lib._threads import own_threads
 from fsasl_lib._types import Array, Matrix, Seed
 
@@ -86,7 +86,8 @@ def spectral_embedding(
     max_iter : int, default=100000
         The most products with L. Running out gives a ``ConvergenceWarning``.
     random_state : int, RandomState or None, default=0
-        Draws the starting vectors that ``initial`` does not give.
+        Draws the starting vectors that ``initial`` does not give. If the c-th eigenvalue ties
+        with the next, Y is not unique, and the starting vectors settle it.
 
     Returns
     -------
@@ -103,13 +104,11 @@ def spectral_embedding(
     check_shape("initial", start.shape, (n, start.shape[1]))
 
     if n <= max(_MOST_DENSE_ROWS, 4 * width):
-        eigenvalues, basis = _dense_eigenvectors(L, c)
+        eigenvalues, basis = _dense_eigenvectors(L, c, start, random_state)
         residual, n_iter = L.residual(basis, L @ basis, eigenvalues), 0
     else:
-        extra = check_random_state(random_state).randn(n, max(width - start.shape[1], 0))
-        block = np.hstack([start[:, :width], extra])
         eigenvalues, basis, residual, n_iter = filtered_subspace_iteration(
-            L, block, c, tol, max_iter
+            L, _filled(start, width, random_state), c, tol, max_iter
         )
         if residual > tol:
             warnings.warn(
@@ -144,9 +143,23 @@ def _as_csr(matrix: Matrix, name: str) -> sparse.csr_array:
     return sparse.csr_array(check_array(matrix, "csr", dtype=np.float64, input_name=name))
 
 
-def _dense_eigenvectors(L: StructureMatrix, c: int) -> tuple[Array, Array]:
+def _filled(start: Array, width: int, random_state: Seed) -> Array:
+    """Cut the starting vectors to ``width`` columns, or add random ones."""
+    extra = check_random_state(random_state).randn(len(start), max(width - start.shape[1], 0))
+    return np.hstack([start[:, :width], extra])
+
+
+def _dense_eigenvectors(
+    L: StructureMatrix, c: int, start: Array, random_state: Seed
+) -> tuple[Array, Array]:
     """Centre L's rows and columns, and lift the constant vector above the whole spectrum."""
     dense = L.toarray()
     dense -= dense.mean(axis=0)
     dense -= dense.mean(axis=1, keepdims=True)
-    return linalg.eigh(dense + 2 * L.bound / L.n, subset_by_index=(0, c - 1))
+    dense += 2 * L.bound / L.n
+    eigenvalues, V = linalg.eigh(dense, subset_by_index=(0, c))
+    if L.tied(eigenvalues, c).size:
+        eigenvalues, V = linalg.eigh(dense)  # the tie may go on beyond the next eigenvalue
+        tied = L.tied(eigenvalues, c)
+        V[:, tied] = V[:, tied] @ turn_towards(_filled(start, c, random_state), V, tied)
+    return eigenvalues[:c], V[:, :c]

@@ -184,3 +184,16 @@ def test_dask_gives_the_serial_result_even_when_a_worker_is_killed(fitted, monke
         monkeypatch.setattr("fsasl_lib.auto._selector.tqdm.update", kill_after_third_fit)
         assert_same_fit(auto(n_jobs=-1).fit(DATA.X), fitted)
         assert killed == [victim]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_order_does_not_matter_when_a_candidates_graph_falls_apart():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(45, 8))
+    X[:, [1, 4, 6]] += 7 * np.eye(3)[np.arange(45) % 3]
+    selector = auto(n_features_to_select=3, n_clusters=3, n_resamples=1)
+    scores = selector.fit(X).scores_
+    for _ in range(4):
+        rows, columns = rng.permutation(45), rng.permutation(8)
+        shuffled = selector.fit(X[rows][:, columns]).scores_
+        np.testing.assert_allclose(shuffled, scores[columns], atol=1e-4)

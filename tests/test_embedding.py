@@ -157,3 +157,14 @@ def test_stopping_early_warns_and_reports_the_true_residual():
 def test_bad_arguments(arguments, message):
     with pytest.raises(ValueError, match=message):
         spectral_embedding(**{"P": np.ones((5, 5)), "n_components": 2} | arguments)
+
+
+@both_solvers
+@pytest.mark.parametrize("c", [1, 2, 3])
+def test_rounding_does_not_choose_among_tied_eigenvectors(n, c):
+    pieces = np.array_split(np.random.default_rng(0).normal(size=(n, 4)), 5)
+    P = sparse.csr_array(sparse.block_diag([structures(piece)[1] for piece in pieces]))
+    # Scaling L changes its rounding, and none of its eigenvectors.
+    one, other = (spectral_embedding(P=P, n_components=c, beta=beta) for beta in (1, 3))
+    assert_optimal(dense_matrix(None, P), one)
+    assert_allclose(one.Y @ one.Y.T, other.Y @ other.Y.T, atol=1e-6)
