@@ -654,7 +654,8 @@ compiled, and because it saves work in three places.
   about $c^2$ operations.
 - The search for the worst atom costs about $nc$, far more. Since
   $\lvert g_j \rvert \le \lVert z_j \rVert \, \lVert r \rVert$, it scans the atoms from longest to
-  shortest and stops when the rest are too short to win.
+  shortest and stops when the rest are too short to win. It scans in single precision, and
+  measures exactly only those atoms that come close.
 - In the loop, $Z$ changes little from pass to pass, so it starts from the previous list (exercise
   1.3).
 

@@ -95,7 +95,7 @@ $$
 \text{S step:} \qquad n\,(e + 1)\,(nc + c^2) \;\approx\; (e + 1)\, n^2 c .
 $$
 
-Two tricks attack this. The first is a **warm start**, which shrinks $e$. From nothing, every atom of
+Three tricks attack this. The first is a **warm start**, which shrinks $e$. From nothing, every atom of
 the answer must enter, and others come and go on the way. But $Z$ changes little between passes, so
 most of the last pass's atoms are still right.
 """
@@ -146,6 +146,19 @@ for dimension, share in searched.items():
 
 # %% [markdown]
 r"""
+The third trick makes the remaining search cheaper. Single-precision numbers are half the size, so the
+processor handles twice as many at once, but each rounding errs by up to $\epsilon = 2^{-24}$ of the value. In
+$z_j \cdot r$, a term is rounded once for each of its two factors, once for their product, and at most
+$c - 1$ times in the sum. To first order, the error is therefore at most
+
+$$
+(c + 2)\, \epsilon \sum_t \lvert z_{jt}\, r_t \rvert \;\le\; (c + 2)\, \epsilon\, \lVert z_j \rVert \, \lVert r \rVert .
+$$
+
+An atom that misses the mark by more than that cannot win. The library **screens** all the atoms in single
+precision, with a margin above this bound, and recomputes in double precision the few that pass. No
+accuracy is lost.
+
 ### The P step
 
 [Chapter 2](02_probabilistic_neighbors.ipynb) formed all $n^2$ distances and sorted each row. But a row of
@@ -214,7 +227,9 @@ $$
 $$
 
 When $d < n$ and $d$ is modest, the library forms $X^\top X$ once for the whole fit. Then item 1 is a
-look-up, and item 3 becomes $X^\top Y - (X^\top X) W$, at $dwc$.
+look-up, and item 3 becomes $X^\top Y - (X^\top X) W$, at $dwc$. Both need only the working set's rows
+of $X^\top X$. So when $d$ is modest but $d \ge n$, the library forms each row the first time its feature
+is used, and gives this up before the rows would outgrow $X$.
 
 ### All together
 
