@@ -15,6 +15,7 @@ _MOST_TREE_DIMENSIONS = 12  # beyond this a tree visits most points, and a matri
 _BLOCK_ENTRIES = 2**20
 _LANES = 64
 _FAINTEST_EDGE = 1e-12
+_TIE = 1 + 1e-12  # counts and codes give equal distances, which rounding must not put in order
 
 
 def nearest_neighbors(X: Matrix, k: int) -> tuple[Array, Array]:
@@ -119,9 +120,10 @@ def _smallest(block: Array, first: int, k: int) -> tuple[Array, Array]:
         for start in range(0, n, _LANES):
             for lane in lanes[:n_lanes]:
                 j = start + lane
-                if j < n and block[i, j] <= limit and block[i, j] < values[i, k - 1] and j != own:
+                candidate = j < n and block[i, j] <= limit and j != own
+                if candidate and _TIE * block[i, j] < values[i, k - 1]:
                     place = k - 1
-                    while place > 0 and values[i, place - 1] > block[i, j]:
+                    while place > 0 and _TIE * block[i, j] < values[i, place - 1]:
                         indices[i, place] = indices[i, place - 1]
                         values[i, place] = values[i, place - 1]
                         place -= 1
@@ -146,9 +148,9 @@ def _lowest_lanes(row: Array, count: int, lows: Array, lanes: Array) -> tuple[in
     for lane in range(len(lows)):
         n_lower = 0
         for other in range(len(lows)):
-            n_lower += lows[other] < lows[lane]
+            n_lower += _TIE * lows[other] < lows[lane]
         lanes[n_lanes] = lane
         n_lanes += n_lower < count
     for lane in lanes[:n_lanes]:
         limit = max(limit, lows[lane])
-    return n_lanes, limit
+    return n_lanes, _TIE * limit

@@ -110,6 +110,12 @@ def test_kmeans_reaches_scikit_learns_error():
     assert error == pytest.approx(KMeans(4, n_init=10, random_state=0).fit(X).inertia_)
 
 
+def test_kmeans_breaks_ties_as_exact_arithmetic_does():
+    codes = np.random.default_rng(0).integers(2, size=(80, 12)).astype(float)
+    exact, rounded = (kmeans(X, 5, np.random.RandomState(0))[0] for X in (codes, codes / 10 - 0.03))
+    assert rounded.tolist() == exact.tolist()
+
+
 def test_sparse_input_gives_the_dense_result():
     X = np.where(DATA.X > 0, DATA.X, 0)
     assert_same_fit(auto().fit(sparse.csr_array(X)), auto().fit(X))
@@ -197,3 +203,11 @@ def test_order_does_not_matter_when_a_candidates_graph_falls_apart():
         rows, columns = rng.permutation(45), rng.permutation(8)
         shuffled = selector.fit(X[rows][:, columns]).scores_
         np.testing.assert_allclose(shuffled, scores[columns], atol=1e-4)
+
+
+def test_rounding_does_not_break_the_ties_in_a_table_of_codes():
+    rng = np.random.default_rng(0)
+    X = (rng.random((60, 40)) < rng.uniform(0.2, 0.8, (3, 40))[np.arange(60) % 3]) / 10
+    selector = AutoFSASL(10, n_clusters=3, n_resamples=1)
+    scores, order = selector.fit(X).scores_, rng.permutation(40)
+    assert selector.fit(X[:, order]).scores_ == pytest.approx(scores[order], abs=1e-6)

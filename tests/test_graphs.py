@@ -53,6 +53,15 @@ def test_a_large_offset_does_not_change_the_neighbors(d):
     assert_array_equal(nearest_neighbors(X + 1e8, 4)[0], nearest_neighbors(X, 4)[0])
 
 
+@pytest.mark.parametrize("storage", [np.asarray, sparse.csr_array])
+def test_equal_distances_go_to_the_first_row(storage):
+    codes = np.random.default_rng(0).integers(3, size=(200, 30))
+    exact = cdist(codes, codes, "sqeuclidean")
+    np.fill_diagonal(exact, np.inf)
+    expected = np.argsort(exact, kind="stable")[:, :5]
+    assert_array_equal(nearest_neighbors(storage(codes / 10), 5)[0], expected)
+
+
 def test_the_laplacian_sums_weighted_distances():
     rng = np.random.default_rng(0)
     P, Z = np.maximum(rng.normal(size=(20, 20)), 0), rng.normal(size=(20, 3))

@@ -16,8 +16,11 @@ def kmeans(Z: Array, n_clusters: int, rng: np.random.RandomState) -> tuple[Array
         distances = np.maximum(norms - 2 * Z @ centre + centre @ centre, 0)
         nearest = np.minimum(nearest, distances) if cluster else distances
     labels = np.full(len(Z), -1)
+    # Counts and codes can be equally far from two centres. The first wins, whatever the rounding.
+    handicap = 1e-12 * norms.mean() * np.arange(n_clusters)
     for _ in range(30):
-        previous, labels = labels, np.argmax(Z @ centres.T - np.sum(centres**2, axis=1) / 2, axis=1)
+        offsets = np.sum(centres**2, axis=1) / 2 + handicap
+        previous, labels = labels, np.argmax(Z @ centres.T - offsets, axis=1)
         if np.array_equal(labels, previous):
             break
         members = np.eye(n_clusters)[labels]
