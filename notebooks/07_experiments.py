@@ -305,11 +305,11 @@ plt.show()
 print("Measured on:", *times.machine.unique())
 plain = times.query("method in @METHODS")
 assert plain.cpu_seconds.max() < 3 and 20 < seconds["AutoFSASL"] / seconds["FSASL"] < 100
-assert seconds["MCFS"] < seconds["FSASL"] / 2
+assert seconds["MCFS"] < 0.8 * seconds["FSASL"]
 
 # %% [markdown]
 r"""
-Up and to the left is better. No default fit of the eight methods takes three seconds, so time need not decide between them at this size. MCFS, which never adapts its graph, matches FSASL in under half the time. AutoFSASL pays for its lead with dozens of fits.
+Up and to the left is better. No default fit of the eight methods takes three seconds, so time need not decide between them at this size. MCFS, which never adapts its graph, matches FSASL in less time. AutoFSASL pays for its lead with dozens of fits.
 
 ## Is the lead significant?
 
@@ -337,11 +337,12 @@ leads.map("{:+.1f}".format) + p_values.map(" ({:.3f})".format)
 # %%
 wins, losses = (p_values < 0.05) & (leads > 0), (p_values < 0.05) & (leads < 0)
 print(f"Of {wins.size} tests at 5%: {wins.sum().sum()} won, {losses.sum().sum()} lost")
-assert wins.columns[wins.all()].tolist() == ["UMIST"] and losses.loc["RUFS", "TOX-171"]
+assert wins.columns[wins.all()].tolist() == ["UMIST", "COIL20"] and p_values.COIL20["RUFS"] > 0.03
+assert losses.loc["RUFS", "TOX-171"] and losses.loc["LLCFS", "USPS49"]
 
 # %% [markdown]
 r"""
-Only on UMIST does FSASL beat every rival significantly, and on TOX-171 it loses significantly to RUFS.
+FSASL beats every rival significantly only on UMIST and, narrowly, on COIL20. It loses significantly to LLCFS on USPS49, and to RUFS on TOX-171.
 
 ### Why nested subsets flatter the test
 
@@ -414,7 +415,7 @@ assert over_all_untuned.index[over_all_untuned < 0].tolist() == ["MFEA", "USPS49
 assert tuned_nmi.MFEA["FSASL"] < tuned_nmi.MFEA["All features"]
 assert (lead[SETS] > 0).sum() == 3  # claim 2
 assert lead[SETS][lead > 0].between(1.5, 4).all() and 0.3 < lead["mean"] < 1.5  # claim 3
-assert wins.all().sum() == 1 and max(across_sets.values()) > 0.5  # claim 4
+assert wins.all().sum() == 2 and max(across_sets.values()) > 0.5  # claim 4
 assert full_lead["mean"]["W and P"] < 0.5 < full_lead["mean"]["first pass only"]  # claim 5
 
 # %% [markdown]
@@ -424,7 +425,7 @@ r"""
 | 1. Better than all features on every set | **Partly held** | True of tuned accuracy on all five, though by under a point on MFEA, where NMI disagrees. At the defaults, true on three. |
 | 2. The best method on every set | **Partly held** | Tuned, it is the best on three of five, and on average. |
 | 3. By about 2 points | **Partly held** | By about 2 to 4 points where it wins. Its mean over the sets is about 1 above the next best. |
-| 4. Significantly so | **Not reproduced** | It beats all seven rivals significantly on one set, by a test that flatters. Across the sets it cannot be told from five of the seven. |
+| 4. Significantly so | **Not reproduced** | It beats all seven rivals significantly on two sets, by a test that flatters. Across the sets it cannot be told from five of the seven. |
 | 5. $W$, $S$ and $P$ together are best | **Partly held** | They beat the first pass, and $S$ without $P$. They do not beat $P$ without $S$. |
 
 "Not reproduced" does not mean "false". We ran five of the eight sets, with far fewer settings for FSASL than its authors tried, and with our own versions of every method. Our MCFS, NDFS, SPFS and RUFS also share FSASL's standardising and its control of the support, which probably makes them harder to beat.

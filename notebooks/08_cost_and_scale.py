@@ -54,7 +54,8 @@ show(report.paper_sets())
 
 # %% [markdown]
 r"""
-The ratios need three warnings. The authors' code ran in Octave, not MATLAB. The recipes differ, as
+The ratios need four warnings. This machine's speed drifts, and the drift flattered us on UMIST, where
+about 20 is nearer the truth. The authors' code ran in Octave, not MATLAB. The recipes differ, as
 chapter 5 explains, so the two programs do not compute the same thing. And TOX-171's ratio is inflated
 by a slip in their code: its test for $d > n$ never fires, so it solves $d \times d$ systems.
 
@@ -349,7 +350,7 @@ figures08.rivals(steps)
 plt.show()
 
 lead = steps.groupby("Step", sort=False)["Library / cold"]
-assert lead.min()["S"] > 5 and lead.min()["W"] > 1
+assert lead.min()["S"] > 5 and lead.min()["W"] > 1 and 0.5 < lead.min()["Y"] < lead.max()["Y"] < 1
 show(lead.agg(["min", "max"]).reset_index().add_prefix("Library's time / ours, "))
 
 # %% [markdown]
@@ -358,9 +359,9 @@ Compare the circles with the squares, which start from nothing (except that we h
 vector from the last pass). The table gives the range of that
 ratio over the five sets, and a value below 1 is a loss for us. The lead is widest for S. General Lasso
 solvers are built for one large problem, and this step is thousands of tiny ones with a shared dictionary.
-For P and Y the libraries already do much what we do, and the race is closer. We lose some Y races: with
-few vectors wanted, `eigsh` is as good as a block of eight or sixteen, and on a tiny problem our set-up
-costs more than the solve. In the loop, the warm start makes up for the first.
+For P and Y the libraries already do much what we do, and the race is closer. From a cold start we lose
+the Y races, narrowly: with few vectors wanted, `eigsh` is as good as a block of them, and on a small
+problem `eigh` is hard to beat. In the loop, the warm start about makes up for that.
 
 The distance to the floor bounds what more tuning could gain. It is wide for S, whose floor allows one
 search a row and nothing for solving.
@@ -400,13 +401,13 @@ assert gain.loc["W", "working set"].max() > 2 and gain.loc["S", "norm cut-off"].
 # %% [markdown]
 r"""
 A mark on the grey line means that the trick bought nothing. The large gains come from doing less
-mathematics: the filter in place of a dense eigensolver, the working set, and the warm starts of S and W.
-The panel kernel is the one purely mechanical trick. It multiplies a sparse matrix by eight vectors at
+mathematics: the filter in place of a dense eigensolver, the working set, and the warm starts.
+Of the tricks priced here, only the panel kernel is purely mechanical. It multiplies a sparse matrix by eight vectors at
 once, with the eight sums held side by side in the processor's vector registers.
 
-Some tricks buy little here. The norm cut-off is of little use on MFEA, UMIST and COIL20, where $c$ is 9
-or 19, as the count of searched atoms foretold; it is there for tables with few clusters and many rows. The warm start of Y gains only through a logarithm. Extrapolation
-hardly pays on problems that need so few sweeps. And a second
+Some tricks buy little here. The norm cut-off is there for tables with few clusters and far more rows
+than these. Extrapolation pays only where many sweeps are needed. On UMIST, sharing rows of $X^\top X$
+gains less than the timings' noise, which is also why a mark can fall left of the line. And a second
 thread can at best halve the time, and only of the parts that are shared out.
 
 ## Past toy sizes
