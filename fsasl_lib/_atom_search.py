@@ -16,9 +16,7 @@ from fsasl_lib._panels import in_every_lane
 from fsasl_lib._threads import kernel
 from fsasl_lib._types import Array
 
-_BLOCK = (
-    64  # atoms screened together: their sums fit in the registers, and their verdicts in a word
-)
+_BLOCK = 64  # atoms screened together: their sums fit in registers, and their verdicts in a word
 _ROUNDING = float(np.finfo(np.float32).eps)
 
 Dictionary: TypeAlias = tuple[Array, Array, Array]

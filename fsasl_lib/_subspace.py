@@ -63,17 +63,15 @@ def _spectral_bound(B: Rows, B_transposed: Rows, C: Rows, n: int) -> float:
     """Bound the eigenvalues by max_i (|L| v)_i / v_i, which holds for any positive v."""
     v, bound = np.ones(n), 0.0
     for _ in range(6):  # power iterations tighten the bound
-        once, twice = (
-            _absolute_product(C, v),
-            _absolute_product(B_transposed, _absolute_product(B, v)),
-        )
+        Cv = _absolute_product(C, v)
+        BtBv = _absolute_product(B_transposed, _absolute_product(B, v))
         bound = 0.0
         for i in range(n):
-            bound = max(bound, (once[i] + twice[i]) / v[i])
+            bound = max(bound, (Cv[i] + BtBv[i]) / v[i])
         if bound == 0:
             return 1.0
         for i in range(n):
-            v[i] = (once[i] + twice[i]) / bound + 1e-9
+            v[i] = (Cv[i] + BtBv[i]) / bound + 1e-9
     return 1.01 * bound
 
 

@@ -53,7 +53,6 @@ class _ColdPath(_Path):
 
 def _every_feature(path: _Path, gamma: float) -> tuple[Array, Array]:
     if path.X.gram is None:  # formed once, so that only the sweeps are compared
-        path.X.known_rows = None
         path.X.gram = path.X.gram_of(np.arange(path.X.d))
     return np.arange(path.X.d), path.X.gram
 
