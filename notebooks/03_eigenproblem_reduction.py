@@ -15,7 +15,7 @@ You need the Laplacian identity of chapter 2, the trace and the singular value d
 """
 
 # %%
-import time
+import timeit
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -564,7 +564,7 @@ print(f"two embeddings of cost 0, at {angle(one, another):.0f} degrees to each o
 
 # %% [markdown]
 r"""
-Here $\theta_c = \theta_{c+1}$, so the solver's start or its rounding picks $Y$, and with it the features. With $P$ alone, this happens once there are more than $c + 1$ pieces; the global term may break the tie. The remedy is more neighbours, or a larger $c$.
+Here $\theta_c = \theta_{c+1}$, so the data do not decide $Y$, nor the features. In `embed`, rounding does. The library lets its starting vectors decide, which is repeatable but just as arbitrary. With $P$ alone, this happens once there are more than $c + 1$ pieces; the global term may break the tie. The remedy is more neighbours, or a larger $c$.
 
 ## What each route costs
 
@@ -579,21 +579,27 @@ Let a row of $S$ or $P$ have about $s$ non-zeros, and let the reweighting take $
 Neither route wins everywhere. With few features and many samples, the direct eigenproblem is the smaller one. Feature selection is most needed when $d$ is large, though, and there $d^3$ is ruinous. The next cell sets a *single round* of the direct route against the *whole* two-stage route, penalty included, as noise columns are added.
 """
 
+
 # %% tags=["timing", "nbval-ignore-output"]
+def seconds(X):
+    """Time both routes. The least of five runs is the one that was disturbed least."""
+    routes = (
+        lambda: constrained_minimum(X, X.T @ L_wide @ X + 10 * np.eye(X.shape[1]), 2),
+        lambda: l21_regression(X, embed(L_wide, 2)[1], gamma=0.3),
+    )
+    return [min(timeit.repeat(route, number=1, repeat=5)) for route in routes]
+
+
 print("features   direct, one round   two-stage, complete")
 for width in (400, 800, 1600):
     extra = np.random.default_rng(1).standard_normal((300, width - 310))
     wider = np.hstack([X_wide, extra])
-    wider -= wider.mean(axis=0)
-    start = time.perf_counter()
-    constrained_minimum(wider, wider.T @ L_wide @ wider + 10 * np.eye(width), 2)
-    middle = time.perf_counter()
-    l21_regression(wider, embed(L_wide, 2)[1], gamma=0.3)
-    print(f"{width:8d} {middle - start:17.3f} s {time.perf_counter() - middle:19.3f} s")
+    direct, two_stage = seconds(wider - wider.mean(axis=0))
+    print(f"{width:8d} {direct:17.3f} s {two_stage:19.3f} s")
 
 # %% [markdown]
 r"""
-As $d$ doubles, the direct time heads for a factor of eight, while the two-stage time hardly moves.
+Each doubling of $d$ multiplies the direct time several times over (by eight, once $d^3$ dominates), while the two-stage time hardly moves.
 
 ## Only $c$ eigenvectors: a polynomial filter
 

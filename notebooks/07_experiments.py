@@ -305,11 +305,11 @@ plt.show()
 print("Measured on:", *times.machine.unique())
 plain = times.query("method in @METHODS")
 assert plain.cpu_seconds.max() < 3 and 20 < seconds["AutoFSASL"] / seconds["FSASL"] < 100
-assert seconds["MCFS"] < 0.8 * seconds["FSASL"]
+assert 0.4 < seconds["MCFS"] / seconds["FSASL"] < 0.6
 
 # %% [markdown]
 r"""
-Up and to the left is better. No default fit of the eight methods takes three seconds, so time need not decide between them at this size. MCFS, which never adapts its graph, matches FSASL in less time. AutoFSASL pays for its lead with dozens of fits.
+Up and to the left is better. No default fit of the eight methods takes three seconds, so time need not decide between them at this size. MCFS, which never adapts its graph, matches FSASL in about half the time. AutoFSASL pays for its lead with dozens of fits.
 
 ## Is the lead significant?
 

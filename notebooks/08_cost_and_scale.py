@@ -55,7 +55,7 @@ show(report.paper_sets())
 # %% [markdown]
 r"""
 The ratios need four warnings. This machine's speed drifts, and the drift flattered us on UMIST, where
-about 20 is nearer the truth. The authors' code ran in Octave, not MATLAB. The recipes differ, as
+further runs gave a median of 18. The authors' code ran in Octave, not MATLAB. The recipes differ, as
 chapter 5 explains, so the two programs do not compute the same thing. And TOX-171's ratio is inflated
 by a slip in their code: its test for $d > n$ never fires, so it solves $d \times d$ systems.
 
@@ -149,14 +149,16 @@ for dimension, share in searched.items():
 r"""
 The third trick makes the remaining search cheaper. Single-precision numbers are half the size, so the
 processor handles twice as many at once, but each rounding errs by up to $\epsilon = 2^{-24}$ of the value. In
-$z_j \cdot r$, a term is rounded once for each of its two factors, once for their product, and at most
-$c - 1$ times in the sum. To first order, the error is therefore at most
+$z_j \cdot r = \sum_{l=1}^c z_{jl}\, r_l$, a term is rounded once for each of its two factors, once for their product, and at most
+$c - 1$ times in the sum. To first order, the error is therefore at most the left side below, and
+Cauchy-Schwarz gives the right:
 
 $$
-(c + 2)\, \epsilon \sum_t \lvert z_{jt}\, r_t \rvert \;\le\; (c + 2)\, \epsilon\, \lVert z_j \rVert \, \lVert r \rVert .
+(c + 2)\, \epsilon \sum_l \lvert z_{jl}\, r_l \rvert \;\le\; (c + 2)\, \epsilon\, \lVert z_j \rVert \, \lVert r \rVert .
 $$
 
-An atom that misses the mark by more than that cannot win. The library **screens** all the atoms in single
+An atom whose rounded correlation falls short of $\lambda_i$, or of the best so far, by more than that cannot
+win. The library **screens** all the atoms in single
 precision, with a margin above this bound, and recomputes in double precision the few that pass. No
 accuracy is lost.
 
@@ -283,7 +285,7 @@ plt.show()
 
 # %% [markdown]
 r"""
-Only W grows steadily with $d$. The others wander, because each table poses a different problem, but have
+Only W grows with $d$. The others wander, because each table poses a different problem, but have
 no trend to speak of. Here are the fitted slopes.
 """
 
