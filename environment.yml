@@ -11,6 +11,7 @@ dependencies:
   - joblib>=1.4
   - matplotlib-base>=3.8
   - numba>=0.61
+  - llvmlite>=0.44
   - numpy>=2.0
   - openpyxl>=3.1
   - pandas>=2.2

@@ -83,13 +83,14 @@ def probabilistic_neighbors(
         (indices, distances), error = nearest_neighbors(points, min(k + 1, n - 1)), 0.0
     else:
         (indices, distances), error = approximate_neighbors(points, min(k + 1, n - 1))
-    nearest = distances[:, :k]
-    following = distances[:, k] if k < n - 1 else 2 * distances[:, -1]
+    distances = distances.T.copy()  # NumPy is slow to reduce many short rows, so i is the column
+    nearest = distances[:k]
+    following = distances[k] if k < n - 1 else 2 * distances[-1]
     # Differences this small are ties that rounding has broken.
-    rounding = 1e-12 * following + 1e-24 * np.sum(points**2, axis=1)
+    rounding = 1e-12 * following + 1e-24 * np.einsum("it,it->i", points, points)
 
     if mu is None:
-        mus = np.sum(following[:, None] - nearest, axis=1) / 2
+        mus = np.sum(following - nearest, axis=0) / 2
     else:
         mus = np.full(n, mu, dtype=np.float64) if np.ndim(mu) == 0 else np.array(mu, np.float64)
         check_shape("mu", mus.shape, (n,))
@@ -98,21 +99,20 @@ def probabilistic_neighbors(
     tied = mus <= rounding
     mus[tied] = 0
 
-    excess = nearest - nearest[:, :1]
-    weights = np.empty((n, k))
-    weights[~tied] = _project_sorted_rows(-excess[~tied] / (2 * mus[~tied, None]))
-    weights[tied] = excess[tied] <= rounding[tied, None]
-    weights /= weights.sum(axis=1, keepdims=True)
+    excess = nearest - nearest[0]
+    weights = _project_sorted_columns(-excess / np.where(tied, np.inf, 2 * mus))
+    weights[:, tied] = excess[:, tied] <= rounding[tied]
+    weights /= weights.sum(axis=0)
 
     # At the optimum the slope d_ij + 2 mu_i P_ij is level on the support, and no lower off it.
-    slopes = nearest + 2 * mus[:, None] * weights
-    level = np.max(slopes, axis=1, where=weights > 0, initial=0)
-    lowest = np.minimum(slopes.min(axis=1), following if k < n - 1 else np.inf)
+    slopes = nearest + 2 * mus * weights
+    level = np.max(slopes * (weights > 0), axis=0)
+    lowest = np.minimum(slopes.min(axis=0), following if k < n - 1 else np.inf)
     violation = np.max((level - lowest) / np.maximum(level, 1e12 * rounding + 1e-300))
-    return Neighbors(neighbor_matrix(indices[:, :k], weights), mus, float(violation), error)
+    return Neighbors(neighbor_matrix(indices[:, :k], weights.T), mus, float(violation), error)
 
 
-def _project_sorted_rows(values: Array) -> Array:
-    """Project each row, sorted downwards, onto the probability simplex."""
-    thresholds = (np.cumsum(values, axis=1) - 1) / np.arange(1, values.shape[1] + 1)
-    return np.maximum(values - thresholds.max(axis=1, keepdims=True), 0)
+def _project_sorted_columns(values: Array) -> Array:
+    """Project each column, sorted downwards, onto the probability simplex."""
+    thresholds = (np.cumsum(values, axis=0) - 1) / np.arange(1, len(values) + 1)[:, None]
+    return np.maximum(values - thresholds.max(axis=0), 0)

@@ -22,10 +22,11 @@ def approximate_neighbors(X: Array, k: int) -> tuple[Nearest, float]:
 
     A short table, or a k so large that cells would save nothing, gets the exact answer.
     """
-    n, rng = len(X), np.random.default_rng(0)
+    n = len(X)
     n_cells = min(int(_CELLS * np.sqrt(n)), n // (2 * k))
     if n <= MOST_EXACT_ROWS or n_cells <= _CROWDING * _VISITS:
         return nearest_neighbors(X, k), 0.0
+    rng = np.random.default_rng(0)
     visits = _nearest_centres(X, _centres(X, n_cells, rng), _VISITS)
     members = _positions(visits[:, 0], n_cells)
     visitors = _positions(visits.T.ravel(), n_cells)  # members first, then ever farther rows

@@ -56,20 +56,27 @@ class CentredMatrix:
         """Return XW, touching only the features whose row of W is not zero."""
         used = np.flatnonzero(W.any(axis=1))
         features = self.features if len(used) == self.d else self.features[used]
-        XW = (
-            transposed_product(features, W[used])
-            if sparse.issparse(features)
-            else features.T @ W[used]
-        )
-        return XW - self.basis @ (self.loadings[used].T @ W[used])
+        if sparse.issparse(features):
+            XW = transposed_product(features, W[used])
+        else:
+            XW = (
+                W[used].T @ features
+            ).T.copy()  # BLAS is twice as quick with the thin factor first
+        XW -= self.basis.dot(self.loadings[used].T @ W[used])
+        return XW
 
     def correlate(self, R: Array) -> Array:
         """Return X'R."""
-        R = R - self.basis @ (self.basis.T @ R)
+        R = R - self.basis.dot(self.basis.T @ R)
         if sparse.issparse(self.features):
             return product(self.features, R)
-        chunk = max(_CHUNK_ENTRIES // self.n, 64)
-        return np.vstack(map_chunks(lambda part: self.features[part] @ R, self.d, chunk))
+        XR = np.empty((self.d, R.shape[1]))
+
+        def fill(part: slice) -> None:
+            XR[part] = (R.T @ self.features[part].T).T
+
+        map_chunks(fill, self.d, chunk=max(_CHUNK_ENTRIES // self.n, 32))
+        return XR
 
     def gram(self) -> Array:
         """Return X'X."""

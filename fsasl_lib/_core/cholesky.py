@@ -5,11 +5,11 @@ F is the lower triangle of the leading ``size`` x ``size`` corner of ``factor``.
 
 import numpy as np
 
-from fsasl_lib._core.kernels import lean_kernel
+from fsasl_lib._core.kernels import kernel
 from fsasl_lib._core.types import Array
 
 
-@lean_kernel
+@kernel
 def solve_lower(factor: Array, size: int, b: Array) -> None:
     """Overwrite b with the solution of F x = b."""
     for a in range(size):
@@ -19,7 +19,7 @@ def solve_lower(factor: Array, size: int, b: Array) -> None:
         b[a] = total * (1 / factor[a, a])
 
 
-@lean_kernel
+@kernel
 def solve_upper(factor: Array, size: int, b: Array, x: Array) -> None:
     """Put the solution of F' x = b in x."""
     for a in range(size):
@@ -30,7 +30,7 @@ def solve_upper(factor: Array, size: int, b: Array, x: Array) -> None:
             x[t] -= factor[a, t] * value
 
 
-@lean_kernel
+@kernel
 def append(factor: Array, size: int, row: Array, squared_pivot: float) -> None:
     """Add a last row."""
     for a in range(size):
@@ -38,7 +38,7 @@ def append(factor: Array, size: int, row: Array, squared_pivot: float) -> None:
     factor[size, size] = np.sqrt(squared_pivot)
 
 
-@lean_kernel
+@kernel
 def delete(factor: Array, size: int, position: int) -> None:
     """Remove a row, then rotate pairs of columns until F is triangular again."""
     for a in range(position, size - 1):

@@ -47,8 +47,9 @@ def heat_graph(X: Matrix, k: int, width: float = 1.0) -> sparse.csr_array:
 def neighbor_matrix(indices: Array, weights: Array) -> sparse.csr_array:
     """Return the n x n matrix that has ``weights[i]`` in the columns ``indices[i]`` of row i."""
     n, k = indices.shape
-    entries = (weights.ravel(), indices.ravel(), np.arange(n + 1) * k)
-    matrix = sparse.csr_array(entries, shape=(n, n), copy=True)
+    kind = np.int32 if n * k < 2**31 else np.int64
+    columns, starts = indices.astype(kind, order="C").ravel(), np.arange(n + 1, dtype=kind) * k
+    matrix = sparse.csr_array((weights.flatten(), columns, starts), shape=(n, n))
     matrix.eliminate_zeros()
     matrix.sort_indices()
     return matrix

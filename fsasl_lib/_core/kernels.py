@@ -12,21 +12,28 @@ from types import ModuleType
 from typing import Any
 
 import numba
+from llvmlite import binding as llvm
 from numba.core.caching import FunctionCache
-from numba.core.compiler import Compiler
+from numba.core.compiler import Compiler, Flags
 from numba.extending import overload
 
 _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract"},
     "no_cfunc_wrapper": True,
+    "_nrt": False,
 }
+# These serve closures, array expressions and reference counts, none of which a kernel has.
+_IDLE_PASSES = {"InlineClosureLikes", "InlineOverloads", "NopythonRewrites", "IRLegalization"}
 
 
-def kernel(function: Callable[..., Any], lean: bool = False) -> Callable[..., Any]:
-    """Compile a function on first use, for Python or other kernels to call without the GIL."""
-    options: Any = _OPTIONS | {"_nrt": not lean}
-    compiled: Any = numba.njit(function, nogil=True, pipeline_class=_compiler(lean), **options)
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function on first use, for Python or other kernels to call without the GIL.
+
+    It must allocate nothing, and write no array that overlaps another argument. Like ``restrict``
+    in C, that promise spares a short vectorised loop its checks for overlap.
+    """
+    compiled: Any = numba.njit(function, nogil=True, pipeline_class=_OuterCompiler, **_OPTIONS)
     with suppress(RuntimeError):  # with no folder to write in, each process compiles for itself
         compiled._cache = _Cache(function)
 
@@ -40,44 +47,81 @@ def kernel(function: Callable[..., Any], lean: bool = False) -> Callable[..., An
                 raise TypeError(f"{function.__name__} must return numbers, and fill given arrays.")
         return result
 
-    # Other kernels get a version with no Python wrapper to compile. Inlining it lets the compiler
-    # drop the reference counting that a call would cost.
-    options = options | {"forceinline": not lean, "pipeline_class": _compiler(lean, inner=True)}
+    # Other kernels get a version with no Python wrapper to compile.
+    options: Any = _OPTIONS | {"pipeline_class": _InnerCompiler}
     overload(call, options, strict=False)(lambda *_: function)
     return call
 
 
-def lean_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a kernel that allocates nothing, and writes no array that overlaps another.
+class _Flags(Flags):
+    """Numba compares its options thousands of times in a first fit, and lists them each time."""
 
-    Like ``restrict`` in C, that promise spares a short vectorised loop its checks for overlap. With
-    no references to count it gains nothing from inlining, which would have each caller compile it.
-    """
-    return kernel(function, lean=True)
+    __slots__ = ()
 
-
-def _compiler(lean: bool, inner: bool = False) -> type:
-    """Return a compiler that optimises an inner kernel only as part of the outermost one.
-
-    Numba would optimise it by itself, and again at every level of calls, in twice the time.
-    """
-
-    class KernelCompiler(Compiler):
-        def define_pipelines(self) -> Any:
-            library = self.state.targetctx.codegen().create_library("kernel")
-            library.enable_object_caching()
-            library._optimize_final_module = lambda: None if inner else _optimise_whole(library)
-            self.state.library, self.state.flags.noalias = library, lean
-            return super().define_pipelines()
-
-    return KernelCompiler
+    def values(self) -> Any:
+        return self._values
 
 
-def _optimise_whole(library: Any) -> None:
-    for function in library._final_module.functions:
-        if function.linkage.name == "linkonce_odr" and function.name.startswith("_ZN"):
-            function.linkage = "internal"  # or calls would go to the copy that was not optimised
-    type(library)._optimize_final_module(library)
+class _InnerCompiler(Compiler):
+    """Only simplifies a kernel. Numba would make machine code for it, and again in every caller."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.state.flags = _Flags(self.state.flags)
+
+    def define_pipelines(self) -> Any:
+        library = self.state.targetctx.codegen().create_library("kernel")
+        library.enable_object_caching()
+        library._optimize_functions = functools.partial(_simplify, library)
+        library._optimize_final_module = functools.partial(self.finish, library)
+        self.state.library, self.state.flags.noalias = library, True
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [step for step in pipeline.passes if step[0].__name__ not in _IDLE_PASSES]
+        return [pipeline]
+
+    def finish(self, library: Any) -> None:
+        for function in library._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"  # for callers to copy
+
+
+class _OuterCompiler(_InnerCompiler):
+    """Optimises a kernel together with those that it calls."""
+
+    def finish(self, library: Any) -> None:
+        for function in library._final_module.functions:
+            if function.linkage.name in ("available_externally", "linkonce_odr"):
+                function.linkage = "internal"
+        passes = _passes(library)
+        passes.getModulePassManager().run(library._final_module, passes)
+
+
+def _simplify(library: Any, module: llvm.ModuleRef) -> None:
+    module.data_layout = library.codegen._data_layout
+    for function in module.functions:
+        if function.name.startswith(
+            "_ZN7cpython"
+        ):  # Python's wrapper is long, and runs once a call
+            function.add_function_attribute("noinline")
+            function.add_function_attribute("optnone")
+        elif not function.is_declaration:
+            passes = _passes(library)
+            passes.getFunctionPassManager().run(function, passes)
+
+
+def _passes(library: Any) -> llvm.PassBuilder:
+    """Our loops are short. Unrolled, they take longer to compile and cannot be vectorised."""
+    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+    tuning.loop_vectorization, tuning.loop_unrolling = True, False
+    tuning.inlining_threshold = 20  # copying longer kernels into their callers gains nothing
+    return llvm.create_pass_builder(_machine(*library.codegen.magic_tuple()), tuning)
+
+
+@functools.cache
+def _machine(triple: str, cpu: str, features: str) -> llvm.TargetMachine:
+    """Describe the processor. On Intel's, LLVM would leave half of each AVX-512 register idle."""
+    features = features.replace("+avx512f,", "+avx512f,-prefer-256-bit,")
+    return llvm.Target.from_triple(triple).create_target_machine(cpu, features, opt=3)
 
 
 def _first_call(compiled: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:

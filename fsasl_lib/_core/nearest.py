@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 from sklearn.utils.extmath import row_norms
 
-from fsasl_lib._core.kernels import lean_kernel
+from fsasl_lib._core.kernels import kernel
 from fsasl_lib._core.threads import Result, map_chunks
 from fsasl_lib._core.types import Array, Matrix
 
@@ -16,6 +16,9 @@ _MOST_TREE_DIMENSIONS = 12  # beyond this a tree visits most points, and a matri
 _TREE_ROWS = 1000  # for each dimension; on fewer rows the product wins too
 _MOST_SCREEN_DIMENSIONS = 256  # beyond this, single precision rules out too few rows
 _BLOCK_ENTRIES = 2**20
+_LANES = 64
+_FEW_ROWS, _FEW_DIMENSIONS = 1000, 16  # below these, no column is worth leaving out
+_LEFT_OUT = 0.05  # of a typical neighbour's squared distance
 _ROUNDING = float(np.finfo(np.float32).eps)
 _TIE = 1 + 1e-12  # counts and codes give equal distances, which rounding must not put in order
 _DUST = 1e-24  # of a row's squared norm: what rounding can put between it and its copy
@@ -29,11 +32,14 @@ class Nearest(NamedTuple):
 
 
 class _Block(NamedTuple):
-    """Scores that order the candidates of some rows as their distances do."""
+    """For some rows and their candidates, scores of at most (squared distance - offset) / unit."""
 
     scores: Array  # (rows, candidates)
     rows: Array
     candidates: Array
+    offsets: Array  # for each row
+    unit: float
+    stretch: float  # about how many times a near candidate's distance exceeds what its score shows
 
 
 def new_nearest(n: int, k: int) -> Nearest:
@@ -57,37 +63,53 @@ def nearest_neighbors(X: Matrix, k: int) -> Nearest:
 class Screen:
     """A dense table, with a copy in single precision that rules out most neighbours quickly.
 
-    The product of [-2 x, 1] and [y, ||y||^2] is the squared distance less ||x||^2. The few
-    candidates that it cannot rule out are measured directly, so rounding loses none.
+    The product of [-2 x, 1] and [y, ||y||^2] is the squared distance less ||x||^2. Columns in which
+    neighbours hardly differ are left out of it, which can only shorten a distance. The few
+    candidates that it cannot rule out are measured directly, so none is lost.
     """
 
     def __init__(self, X: Array) -> None:
         self.X = np.require(X, np.float64, ["C", "W"])
-        centred = self.X - self.X.mean(axis=0)  # an offset would swamp the distances
-        self.table = np.empty((len(X), X.shape[1] + 1), np.float32)
-        np.divide(centred, max(centred.max(), -centred.min()) or 1, out=self.table[:, :-1])
-        self.table[:, -1] = row_norms(self.table[:, :-1], squared=True)
+        centred = self.X - np.full(len(X), 1 / len(X)) @ self.X  # an offset would swamp distances
+        if len(X) >= _FEW_ROWS and X.shape[1] > _FEW_DIMENSIONS:
+            centred = centred.take(_telling_columns(centred), axis=1)
+        self.scale = max(centred.max(), -centred.min()) or 1.0
+        self.table = np.empty((len(X), centred.shape[1] + 1), np.float32)
+        np.divide(centred, self.scale, out=self.table[:, :-1])
+        self.table[:, -1] = np.einsum("ij,ij->i", self.table[:, :-1], self.table[:, :-1])
 
     def search(self, rows: Array, candidates: Array, found: Nearest) -> None:
         """Fill these rows of ``found`` from over k candidates, which are in increasing order."""
-        self._search(rows, candidates, self.table.take(candidates, axis=0), found)
+        self._search(rows, candidates, self.table.take(candidates, axis=0).T, found)
 
     def search_in_parallel(self, rows: Array, candidates: Array, found: Nearest) -> None:
         """Do as `search` does, in blocks of rows."""
-        others = self.table.take(candidates, axis=0)
-        chunk = int(np.clip(_BLOCK_ENTRIES // len(candidates), 32, 256))
+        others = self.table.take(candidates, axis=0).T.copy()
+        chunk = int(np.clip(_BLOCK_ENTRIES // len(candidates), 32, 128))
         map_chunks(
             lambda part: self._search(rows[part], candidates, others, found), len(rows), chunk
         )
 
     def _search(self, rows: Array, candidates: Array, others: Array, found: Nearest) -> None:
-        points, norms = -2 * self.table[rows], self.table[rows, -1]
-        points[:, -1] = 1
-        block = _Block(points @ others.T, rows, candidates)
-        lows, kth = _lane_minima(block.scores, found.indices.shape[1] + 1)
-        # Twice the rounding of a score, for any candidate that is no farther away than the k-th.
-        margins = (points.shape[1] + 5) * _ROUNDING * (9 * norms + 4 * np.abs(kth)) + 1e-35
-        _insert(block, lows, kth + margins, np.empty(lows.shape[1], np.int64), self.X, found)
+        points = -2 * self.table[rows]
+        norms, points[:, -1] = points[:, -1] / np.float64(-2), 1
+        # A score's rounding is under this share of 4 ||x||^2 plus twice its squared distance.
+        rounding = (points.shape[1] + 5) * _ROUNDING
+        unit = self.scale**2 / (1 + 2 * rounding)
+        offsets = unit * (norms * (1 - 4 * rounding) - 1e-35)
+        stretch = 1.0 if points.shape[1] > self.X.shape[1] else 1 + 3 * _LEFT_OUT
+        _select(_Block(points @ others, rows, candidates, offsets, unit, stretch), self.X, found)
+
+
+def _telling_columns(X: Array) -> Array:
+    """Return the columns that hold nearly all the distance from a few rows to their nearest."""
+    rows = np.arange(0, len(X), len(X) // 24)
+    scores = np.einsum("ij,ij->i", X, X) - 2 * X[rows] @ X.T
+    scores[np.arange(len(rows)), rows] = np.inf
+    steps = (X[rows] - X[scores.argmin(axis=1)]) ** 2
+    shares = np.mean(steps / (steps.sum(axis=1, keepdims=True) + 1e-300), axis=0)
+    order = np.argsort(np.einsum("ij,ij->j", X, X), kind="stable")
+    return order[np.cumsum(shares[order]) >= _LEFT_OUT * shares.sum()]
 
 
 def _search_tree(screen: Screen, found: Nearest) -> None:
@@ -132,64 +154,83 @@ def map_distances(X: Matrix, reduce: Callable[[Array, Array], Result]) -> list[R
 
 def keep_smallest(distances: Array, rows: Array, found: Nearest) -> None:
     """Fill the given rows of ``found`` from their squared distances to every row."""
-    lows, kth = _lane_minima(distances, found.indices.shape[1] + 1)
-    block = _Block(distances, rows, np.arange(distances.shape[1]))
-    _insert(block, lows, _TIE * kth, np.empty(lows.shape[1], np.int64), None, found)
+    everyone = np.arange(distances.shape[1])
+    _select(_Block(distances, rows, everyone, np.zeros(len(rows)), 1.0, 1.0), None, found)
 
 
-def _lane_minima(scores: Array, count: int) -> tuple[Array, Array]:
-    """Return the minimum of each lane of each row, and a bound on the row's ``count`` smallest.
+def _select(block: _Block, X: Array | None, found: Nearest) -> None:
+    """Sort each row's nearest candidates into ``found``, measured on X if it is given."""
+    n_lanes = _LANES * ((found.indices.shape[1] + 1) // 32 + 1)
+    _select_rows(
+        block, np.empty(n_lanes, block.scores.dtype), np.empty(n_lanes, np.uint32), X, found
+    )
+
+
+@kernel
+def _select_rows(block: _Block, lows: Array, lanes: Array, X: Array | None, found: Nearest) -> None:
+    """Measure the candidates within a guess at each row's reach, and again if it was too short."""
+    for a in range(len(block.rows)):
+        i, offset, scores = block.rows[a], block.offsets[a], block.scores[a]
+        indices, distances = found.indices[i], found.distances[i]
+        kth = _bound(scores, len(indices) + 1, lows, lanes)  # one more, for the row itself
+        reach = max(kth * block.unit + offset, 0.0) * block.stretch * 1.01
+        for _ in range(2):
+            limit, n_lanes = (reach - offset) / block.unit, 0
+            for lane in range(len(lows)):
+                lanes[np.uint64(n_lanes)] = lane
+                n_lanes += lows[lane] <= limit
+            for place in range(len(distances)):
+                distances[place] = np.inf
+            for start in range(0, len(scores), len(lows)):
+                if distances[-1] == 0:
+                    break  # k copies of the row, and no later one can displace them
+                for listed in range(n_lanes):
+                    column = np.uint64(start + lanes[listed])
+                    if column < np.uint64(len(scores)) and scores[column] <= limit:
+                        j = block.candidates[column]
+                        distance = scores[column] if X is None else _squared_distance(X[i], X[j])
+                        if j != i:
+                            _insert(indices, distances, j, distance)
+            if _TIE * distances[-1] <= reach:
+                break
+            reach = _TIE * distances[-1]
+
+
+@kernel
+def _bound(scores: Array, count: int, lows: Array, ranks: Array) -> float:
+    """Put the minimum of each lane in ``lows``, and return a bound on the ``count`` smallest.
 
     The lanes take the columns in turn. Their minima cost one vectorised sweep, and only the lanes
     with a minimum within the bound then need a closer look.
     """
-    lows = np.full((len(scores), 64 * (count // 32 + 1)), np.inf, scores.dtype)
-    _lower(lows, scores)
-    return lows, np.partition(lows, count - 1)[:, count - 1]
+    for lane in range(len(lows)):
+        lows[lane], ranks[lane] = np.inf, 0
+    for start in range(0, len(scores), len(lows)):
+        for lane in range(min(len(lows), len(scores) - start)):
+            score = scores[np.uint64(start + lane)]
+            lows[lane] = score if score < lows[lane] else lows[lane]
+    for first in range(0, len(lows), _LANES):
+        for other in range(len(lows)):
+            for offset in range(_LANES):
+                place = np.uint64(first + offset)
+                ranks[place] += lows[other] < lows[place]
+    best = 0  # the lane of highest rank below count, found without a branch
+    for lane in range(len(lows)):
+        best = max(best, (ranks[lane] < count) * (ranks[lane] * len(lows) + lane))
+    return lows[best % len(lows)]
 
 
-@lean_kernel
-def _lower(lows: Array, scores: Array) -> None:
-    for i in range(len(scores)):
-        for start in range(0, scores.shape[1], lows.shape[1]):
-            stretch = scores[i, start : start + lows.shape[1]]
-            for lane in range(len(stretch)):
-                lows[i, lane] = stretch[lane] if stretch[lane] < lows[i, lane] else lows[i, lane]
+@kernel
+def _insert(indices: Array, distances: Array, j: int, distance: float) -> None:
+    place, one = np.uint64(len(indices) - 1), np.uint64(1)
+    if _TIE * distance < distances[place]:
+        while place > 0 and _TIE * distance < distances[place - one]:
+            indices[place], distances[place] = indices[place - one], distances[place - one]
+            place -= one
+        indices[place], distances[place] = j, distance
 
 
-@lean_kernel
-def _insert(
-    block: _Block, lows: Array, limits: Array, lanes: Array, X: Array | None, found: Nearest
-) -> None:
-    """Sort the candidates within each row's limit into ``found``, measured on X if it is given."""
-    scores, indices, distances = block.scores, found.indices, found.distances
-    last = indices.shape[1] - 1
-    for a in range(len(scores)):
-        i, n_lanes = block.rows[a], 0
-        for lane in range(lows.shape[1]):
-            lanes[n_lanes] = lane
-            n_lanes += lows[a, lane] <= limits[a]
-        for place in range(last + 1):
-            distances[i, place] = np.inf
-        for start in range(0, scores.shape[1], lows.shape[1]):
-            if distances[i, last] == 0:
-                break  # k copies of the row, and no later one can displace them
-            for listed in range(n_lanes):
-                column = start + lanes[listed]
-                if column >= scores.shape[1] or scores[a, column] > limits[a]:
-                    continue
-                j = block.candidates[column]
-                distance = scores[a, column] if X is None else _squared_distance(X[i], X[j])
-                if j != i and _TIE * distance < distances[i, last]:
-                    place = last
-                    while place > 0 and _TIE * distance < distances[i, place - 1]:
-                        indices[i, place] = indices[i, place - 1]
-                        distances[i, place] = distances[i, place - 1]
-                        place -= 1
-                    indices[i, place], distances[i, place] = j, distance
-
-
-@lean_kernel
+@kernel
 def _squared_distance(x: Array, y: Array) -> float:
     distance = norm = 0.0
     for t in range(len(x)):
@@ -198,7 +239,7 @@ def _squared_distance(x: Array, y: Array) -> float:
     return distance if distance > _DUST * norm else 0.0
 
 
-@lean_kernel
+@kernel
 def _products_to_distances(block: Array, norms: Array, first: int) -> None:
     for i in range(len(block)):
         own = norms[first + i]

@@ -1,79 +1,84 @@
-"""A CSR matrix with long rows times a few vectors. SciPy's loops use one core and short vectors."""
+"""A CSR matrix times a few vectors. SciPy's loops use one core, and keep no sum in a register."""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from fsasl_lib._core.kernels import lean_kernel
+from fsasl_lib._core.kernels import kernel
 from fsasl_lib._core.threads import map_chunks
 from fsasl_lib._core.types import Array
 
-_PANEL, _GROUP = 16, 8  # vectors, and entries of a row, taken together so that the loop vectorises
-_FEW_ENTRIES = 2**20  # below this, SciPy is done long before a kernel could be compiled
+PANEL = 16  # vectors multiplied together
+_FEW_ENTRIES = 2**20  # below this, a product is too short to share out
 _PARTS = 8
 
 
-class _Rows(NamedTuple):
+class Rows(NamedTuple):
+    """The arrays of a CSR matrix. Unsigned indices need no check for wrapping round."""
+
     starts: Array
     columns: Array
     values: Array
+
+
+def rows_of(A: sparse.csr_array, dtype: type = np.float64) -> Rows:
+    """Return A as the kernels take it."""
+    columns = A.indices.astype(np.int32, copy=False).view(np.uint32)
+    return Rows(A.indptr.astype(np.uint64), columns, A.data.astype(dtype, copy=False))
 
 
 def product(A: sparse.csr_array, V: Array) -> Array:
     """Return AV."""
     if A.nnz < _FEW_ENTRIES:
         return A @ V
-    result, panel = np.empty((A.shape[0], V.shape[1])), np.zeros((len(V), _PANEL))
+    rows, panels = rows_of(A), padded(V)
+    out = np.zeros((A.shape[0], panels.shape[1]))
 
-    def work(part: slice) -> Array:
-        out = np.zeros((part.stop - part.start, _PANEL))
-        _gather(_Rows(A.indptr[part.start :], A.indices, A.data), panel, out)
-        return out
+    def work(part: slice) -> None:
+        add_product(out, rows, panels, part.start, part.stop)
 
-    for first in range(0, V.shape[1], _PANEL):
-        width = min(_PANEL, V.shape[1] - first)
-        panel[:, :width] = V[:, first : first + width]
-        parts = map_chunks(work, A.shape[0], A.shape[0] // _PARTS + 1)
-        result[:, first : first + width] = np.vstack(parts)[:, :width]
-    return result
+    map_chunks(work, len(out), len(out) // _PARTS + 1)
+    return np.ascontiguousarray(out[:, : V.shape[1]])
 
 
 def transposed_product(A: sparse.csr_array, W: Array) -> Array:
     """Return A'W."""
     if A.nnz < _FEW_ENTRIES:
         return A.T @ W
-    padded = np.zeros((len(W), -(-W.shape[1] // _GROUP) * _GROUP))
-    padded[:, : W.shape[1]] = W
+    rows, panels = rows_of(A), padded(W)
 
     def work(part: slice) -> Array:
-        out = np.zeros((A.shape[1], padded.shape[1]))
-        _scatter(_Rows(A.indptr[part.start :], A.indices, A.data), padded[part], out)
+        out = np.zeros((A.shape[1], panels.shape[1]))
+        _add_transposed_product(out, rows, panels, part.start, part.stop)
         return out
 
     return sum(map_chunks(work, len(W), len(W) // _PARTS + 1), np.zeros(1))[:, : W.shape[1]]
 
 
-@lean_kernel
-def _gather(A: _Rows, V: Array, out: Array) -> None:
-    for i in range(len(out)):
-        end = A.starts[i + 1]
-        rest = end - (end - A.starts[i]) % _GROUP
-        for first in range(A.starts[i], rest, _GROUP):
-            for t in range(_PANEL):
-                total = out[i, t]
-                for e in range(_GROUP):
-                    entry = np.uint64(first + e)  # unsigned, to need no check for wrapping round
-                    total += A.values[entry] * V[np.uint64(A.columns[entry]), t]
-                out[i, t] = total
-        for last in range(rest, end):
-            for t in range(_PANEL):
-                out[i, t] += A.values[last] * V[A.columns[last], t]
+def padded(V: Array) -> Array:
+    """Return V in the order C, with columns of zeros up to a whole number of panels."""
+    if V.shape[1] % PANEL == 0:
+        return np.ascontiguousarray(V)
+    panels = np.zeros((len(V), -(-V.shape[1] // PANEL) * PANEL))
+    panels[:, : V.shape[1]] = V
+    return panels
 
 
-@lean_kernel
-def _scatter(A: _Rows, W: Array, out: Array) -> None:
-    for i in range(len(W)):
-        for entry in range(np.uint64(A.starts[i]), np.uint64(A.starts[i + 1])):
-            for t in range(W.shape[1]):
-                out[np.uint64(A.columns[entry]), t] += A.values[entry] * W[i, t]
+@kernel
+def add_product(out: Array, A: Rows, V: Array, top: int, end: int) -> None:
+    """``out += A @ V`` in the rows from top to end. V is a whole number of panels wide."""
+    for first in range(np.uint64(0), np.uint64(V.shape[1]), np.uint64(PANEL)):
+        for i in range(np.uint64(top), np.uint64(end)):
+            for entry in range(A.starts[i], A.starts[i + np.uint64(1)]):
+                for t in range(np.uint64(PANEL)):
+                    out[i, first + t] += A.values[entry] * V[A.columns[entry], first + t]
+
+
+@kernel
+def _add_transposed_product(out: Array, A: Rows, W: Array, top: int, end: int) -> None:
+    for first in range(np.uint64(0), np.uint64(W.shape[1]), np.uint64(PANEL)):
+        for i in range(np.uint64(top), np.uint64(end)):
+            for entry in range(A.starts[i], A.starts[i + np.uint64(1)]):
+                for t in range(np.uint64(PANEL)):
+                    out[A.columns[entry], first + t] += A.values[entry] * W[i, first + t]

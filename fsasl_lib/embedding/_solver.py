@@ -9,15 +9,14 @@ from scipy import linalg, sparse
 from sklearn.utils import check_array, check_random_state
 
 from fsasl_lib._core.arguments import check_count, check_matrix, check_number, check_shape
-from fsasl_lib._core.graphs import diagonal, laplacian
 from fsasl_lib._core.lanczos import some_eigenpairs
 from fsasl_lib._core.messages import warn_unconverged
+from fsasl_lib._core.sparse_products import PANEL
 from fsasl_lib._core.threads import own_threads
 from fsasl_lib._core.types import Array, Matrix, Seed
-from fsasl_lib.embedding._filter import PANEL
+from fsasl_lib.embedding._matrix import StructureMatrix
 from fsasl_lib.embedding._subspace import (
     Eigenpairs,
-    StructureMatrix,
     filtered_subspace_iteration,
     largest_norm,
     tied_with,
@@ -129,10 +128,7 @@ def _structure_matrix(S: Matrix | None, P: Matrix | None, beta: float) -> Struct
         check_shape(name, matrix.shape, (n, n))
     if P is not None and np.any(given["P"].data < 0):
         raise ValueError("P must have no negative weight.")
-    B = sparse.csr_array((n, n)) if S is None else diagonal(np.ones(n)) - given["S"]
-    C = sparse.csr_array((n, n)) if P is None else laplacian(given["P"])
-    C.data *= beta
-    return StructureMatrix(B, C)
+    return StructureMatrix(given.get("S"), given.get("P"), beta)
 
 
 def _as_csr(matrix: Matrix, name: str) -> sparse.csr_array:

@@ -1,44 +1,15 @@
-"""Chebyshev-filtered subspace iteration for the bottom eigenvectors of L = B'B + C."""
+"""Chebyshev-filtered subspace iteration for the bottom eigenvectors of L."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 
-from fsasl_lib._core.sparse_products import product
 from fsasl_lib._core.types import Array
 from fsasl_lib.embedding._filter import ChebyshevFilter
+from fsasl_lib.embedding._matrix import StructureMatrix, centre
 
 _TIE = 1e-13  # eigenvalues this close differ only by rounding
-
-
-class StructureMatrix:
-    """L = (B'B + C) / bound on the vectors that sum to zero, with eigenvalues between 0 and 1.
-
-    B'B is far denser than B, so L is kept as the product of ``outer`` = [C, B'] / bound and [I; B].
-    """
-
-    def __init__(self, B: sparse.csr_array, C: sparse.csr_array) -> None:
-        self.n, self.B = B.shape[0], B
-        self.outer = sparse.hstack([C, B.T.tocsr()], format="csr")
-        self.bound = self._spectral_bound()
-        self.outer.data /= self.bound
-
-    def __matmul__(self, V: Array) -> Array:
-        return _centre(product(self.outer, np.vstack([V, product(self.B, V)])))
-
-    def _spectral_bound(self) -> float:
-        """Bound the eigenvalues by max_i (|L| v)_i / v_i, which holds for any positive v."""
-        B, outer = (
-            sparse.csr_array((np.abs(M.data), M.indices, M.indptr), M.shape)
-            for M in (self.B, self.outer)
-        )
-        v = np.ones(self.n)
-        for _ in range(6):  # power iterations tighten the bound
-            moved = outer @ np.concatenate([v, B @ v])
-            bound = float(np.max(moved / v)) or 1.0
-            v = moved / bound + 1e-9
-        return 1.01 * bound
 
 
 class Eigenpairs(NamedTuple):
@@ -73,7 +44,7 @@ def filtered_subspace_iteration(
     L: StructureMatrix, V: Array, c: int, tol: float, max_iter: int
 ) -> Eigenpairs:
     """Improve the block V until its first c columns are eigenvectors of L."""
-    start, n_products, damp = V[:, :c], 0, ChebyshevFilter(L.B, L.outer)
+    start, n_products, damp = V[:, :c], 0, ChebyshevFilter(L)
     while True:
         theta, V, R = _rayleigh_ritz(L, V)
         if (tied := tied_with(theta, c)).size:
@@ -103,7 +74,7 @@ def _orthonormal(V: Array) -> Array:
     """Return orthonormal columns that sum to zero and span V's centred columns, which it alters."""
     while True:
         # Through the Gram matrix is far quicker than QR, but squares the condition number.
-        gram = _centre(V).T @ V
+        gram = centre(V).T @ V
         if np.abs(gram - np.eye(len(gram))).max() < 1e-14:
             return V  # as an earlier result is
         norms = np.sqrt(np.diag(gram)) + 1e-100
@@ -115,11 +86,6 @@ def _orthonormal(V: Array) -> Array:
             return V
     # Leading with the constant keeps the rest orthogonal to it, even if V has lost rank.
     return linalg.qr(np.column_stack([np.ones(len(V)), V]), mode="economic")[0][:, 1:]
-
-
-def _centre(V: Array) -> Array:
-    V -= np.full(len(V), 1 / len(V)) @ V  # as a product, several times quicker than V.mean
-    return V
 
 
 def _choose_filter(theta: Array, c: int, gain: float, longest: int) -> tuple[float, int]:

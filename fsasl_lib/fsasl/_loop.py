@@ -80,14 +80,15 @@ class Pass:
         terms = dict.fromkeys(["reconstruction", "sparsity", "locality", "smoothness"], 0.0)
         if representation := self.structures.representation:
             S, penalties = representation.S, representation.penalties
-            terms["reconstruction"] = np.sum((Z - S @ Z) ** 2)
+            errors = Z - S @ Z
+            terms["reconstruction"] = np.vdot(errors, errors)
             terms["sparsity"] = 2 * np.repeat(penalties, np.diff(S.indptr)) @ np.abs(S.data)
         if neighbors := self.structures.neighbors:
-            P = neighbors.P
-            rows = np.repeat(np.arange(len(Z)), np.diff(P.indptr))
-            steps = Z.take(rows, axis=0) - Z.take(P.indices, axis=0)
-            terms["locality"] = beta / 2 * np.einsum("ec,ec->e", steps, steps) @ P.data
-            terms["smoothness"] = beta / 2 * neighbors.mu[rows] @ P.data**2
+            P, lengths = neighbors.P, np.diff(neighbors.P.indptr)
+            steps = np.repeat(Z, lengths, axis=0)
+            steps -= Z.take(P.indices, axis=0)
+            terms["locality"] = beta / 2 * np.sum(P.data @ np.square(steps, out=steps))
+            terms["smoothness"] = beta / 2 * np.repeat(neighbors.mu, lengths) @ P.data**2
         terms["selection"] = self.regression.gamma * np.linalg.norm(W, axis=1).sum()
         return {name: float(value) for name, value in terms.items()}
 

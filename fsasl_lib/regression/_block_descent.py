@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from fsasl_lib._core.kernels import lean_kernel
+from fsasl_lib._core.kernels import kernel
 from fsasl_lib._core.types import Array
 from fsasl_lib.regression._newton import newton_step
 
@@ -72,7 +72,7 @@ def _extrapolate(iterates: Array) -> Array:
     return (mix / mix.sum() @ flat[1:]).reshape(iterates.shape[1:])
 
 
-@lean_kernel
+@kernel
 def _sweep_block(gram: Array, RX: Array, gamma: float, iterates: Array, first: int) -> None:
     """Fill the rows from ``first`` on of each later iterate, keeping their part of R'X current."""
     c, size = RX.shape
@@ -93,7 +93,7 @@ def _sweep_block(gram: Array, RX: Array, gamma: float, iterates: Array, first: i
                         RX[t, other] -= change * gram[j, np.uint64(first + other)]
 
 
-@lean_kernel
+@kernel
 def measure(XY: Array, XR: Array, W: Array, gamma: float, total: float) -> tuple[float, float]:
     """Return the duality gap as a share of total = ||Y||^2, and the objective less the total.
 
@@ -103,13 +103,13 @@ def measure(XY: Array, XR: Array, W: Array, gamma: float, total: float) -> tuple
     for j in range(len(W)):
         correlation = norm = 0.0
         for t in range(W.shape[1]):
-            correlation += XR[j, t] ** 2
-            norm += W[j, t] ** 2
+            correlation += XR[j, t] * XR[j, t]
+            norm += W[j, t] * W[j, t]
             fitted += W[j, t] * XY[j, t]
             aligned += W[j, t] * XR[j, t]
         largest = max(largest, 2 * np.sqrt(correlation))
         penalty += gamma * np.sqrt(norm)
     shrink = gamma / max(largest, gamma)
     squared_residual = total - fitted - aligned
-    gap = (1 - shrink) ** 2 * squared_residual + penalty - 2 * shrink * aligned
+    gap = (1 - shrink) * (1 - shrink) * squared_residual + penalty - 2 * shrink * aligned
     return max(gap, 0.0) / total, penalty - fitted - aligned

@@ -5,9 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from fsasl_lib._core import cholesky
-from fsasl_lib._core.kernels import lean_kernel
+from fsasl_lib._core.kernels import kernel
 from fsasl_lib._core.types import Array
-from fsasl_lib.representation._atom_search import Dictionary, Search, dot, most_correlated
+from fsasl_lib.representation._atom_search import (
+    HIDDEN,
+    OPEN,
+    Dictionary,
+    Search,
+    dot,
+    most_correlated,
+    set_cap,
+)
 
 
 class Rule(NamedTuple):
@@ -39,19 +47,23 @@ class ActiveSet(NamedTuple):
 
 def new_active_set(most: int) -> ActiveSet:
     """Make room for ``most`` atoms."""
-    weights, signs, v = np.empty((3, most))
+    weights, signs, v = np.empty(most), np.empty(most), np.empty(most)
     return ActiveSet(np.empty(most, np.int64), weights, signs, np.empty((most + 1, most + 1)), v)
 
 
-@lean_kernel
+@kernel
 def solve_rows(
     samples: Array, rule: Rule, rows: Rows, atoms: Dictionary, search: Search, active: ActiveSet
 ) -> tuple[float, int]:
     """Solve each sample's Lasso. Return the worst violation, and the most atoms that entered."""
-    Z, r, worst, most_steps = atoms.Z, search.residual, 0.0, 0
+    Z, places, r, caps = atoms.Z, atoms.places, search.residual, search.caps
+    worst, most_steps = 0.0, 0
     for i in samples:
+        set_cap(caps, places[i], HIDDEN)
         if rule.derive_penalties:
-            rows.penalties[i] = rule.alpha * most_correlated(atoms, search, Z[i], i, 0.0)[1]
+            for t in range(len(r)):
+                r[t] = Z[i, t]
+            rows.penalties[i] = rule.alpha * most_correlated(atoms, search, 0.0)[1]
         penalty = rows.penalties[i]
         noise = 1e-14 * atoms.longest[0] * np.sqrt(dot(Z[i], Z[i]))  # a correlation's rounding
         limit = penalty * (1 + rule.tol) + noise
@@ -62,12 +74,16 @@ def solve_rows(
             for t in range(len(r)):
                 r[t] = Z[i, t]
             for a in range(size):
+                set_cap(caps, places[active.atoms[a]], HIDDEN)  # tight, so each would pass
                 for t in range(len(r)):
                     r[t] -= active.weights[a] * Z[active.atoms[a], t]
-            j, largest = most_correlated(atoms, search, r, i, limit)
+            j, largest = most_correlated(atoms, search, limit)
+            for a in range(size):
+                set_cap(caps, places[active.atoms[a]], OPEN)
             if j < 0 or step == rule.max_iter:
                 break
             size = _enter(Z, active, size, j, dot(Z[j], r), penalty)
+        set_cap(caps, places[i], OPEN)
 
         # Measure the answer against the optimality conditions, and store it.
         breach = largest - penalty if j >= 0 else 0.0
@@ -83,7 +99,7 @@ def solve_rows(
     return worst, most_steps
 
 
-@lean_kernel
+@kernel
 def _enter(Z: Array, active: ActiveSet, size: int, j: int, g_j: float, penalty: float) -> int:
     """Grow atom j's weight until its correlation g_j falls to the penalty; return the new size.
 
@@ -115,7 +131,7 @@ def _enter(Z: Array, active: ActiveSet, size: int, j: int, g_j: float, penalty: 
         size = _leave(active, size, leaving)
 
 
-@lean_kernel
+@kernel
 def _warm_start(Z: Array, active: ActiveSet, rows: Rows, i: int) -> int:
     """Solve on row i's earlier atoms, dropping those that change sign; return how many stay."""
     size = len(Z[:0])  # a literal 0 would make Numba compile every callee twice
@@ -141,7 +157,7 @@ def _warm_start(Z: Array, active: ActiveSet, rows: Rows, i: int) -> int:
         size = _leave(active, size, leaving)
 
 
-@lean_kernel
+@kernel
 def _split(Z: Array, active: ActiveSet, size: int, j: int) -> float:
     """Give atom j the factor's next row, and return its norm.
 
@@ -159,7 +175,7 @@ def _split(Z: Array, active: ActiveSet, size: int, j: int) -> float:
     return np.sqrt(squared_norm)
 
 
-@lean_kernel
+@kernel
 def _leave(active: ActiveSet, size: int, position: int) -> int:
     for a in range(position, size - 1):
         active.atoms[a], active.signs[a] = active.atoms[a + 1], active.signs[a + 1]

@@ -1,18 +1,20 @@
 """Find the atom most correlated with a residual, where the S step spends most of its time.
 
-Atoms are screened in single precision, which is twice as quick. The screen allows for its own
-rounding and what passes is measured in double precision, so the answer is exact.
+Atoms are screened as 16-bit integers, a quarter of the size of doubles. The screen allows for its
+own rounding and what passes is measured in double precision, so the answer is exact.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from fsasl_lib._core.kernels import lean_kernel
+from fsasl_lib._core.kernels import kernel
 from fsasl_lib._core.types import Array
 
-_BLOCK = 64  # atoms screened together: their sums fit in registers
-_ROUNDING = float(np.finfo(np.float32).eps)
+_BLOCK = 128  # atoms screened together: their sums fit in registers
+_ONE = 2**15 - 1  # the length of the longest atom of a block, and of the residual, as integers
+_FULL = _ONE**2 / 2**16  # their largest product, once its lower 16 bits are dropped
+OPEN, HIDDEN = np.int16(_ONE), np.int16(-1)
 
 
 class Dictionary(NamedTuple):
@@ -22,7 +24,7 @@ class Dictionary(NamedTuple):
     rows: Array  # (blocks, _BLOCK): each atom's row of Z, or -1 where zeros fill the last block
     places: Array  # for each row of Z, its position in ``rows.flat``, or -1
     longest: Array  # each block's largest norm
-    blocks: Array  # (blocks, c, _BLOCK), divided by that norm so that any scale fits float32
+    blocks: Array  # (blocks, c, _BLOCK), as shares of that norm
 
 
 class Search(NamedTuple):
@@ -30,82 +32,100 @@ class Search(NamedTuple):
 
     residual: Array
     unit: Array
+    caps: Array  # OPEN or HIDDEN, for each atom
     products: Array
     tops: Array
 
 
 def longest_first(Z: Array, chosen: Array | None = None) -> Dictionary:
     """Arrange the chosen rows of Z, or all of them, for `most_correlated`."""
-    (n, c), norms = Z.shape, np.linalg.norm(Z, axis=1)
+    (n, c), norms = Z.shape, np.sqrt(np.einsum("it,it->i", Z, Z))
     order = np.arange(n) if chosen is None else chosen
-    order, places = order[np.argsort(-norms[order], kind="stable")], np.full(n, -1)
-    places[order] = np.arange(len(order))
+    order = order[np.argsort(-norms[order], kind="stable")]
     rows = np.append(order, np.full(-len(order) % _BLOCK, -1)).reshape(-1, _BLOCK)
-    longest, blocks = norms[rows[:, 0]], _aligned(rows.size * c).reshape(-1, c, _BLOCK)
-    scaled = Z[rows] * ((rows >= 0) / np.where(longest > 0, longest, 1)[:, None])[:, :, None]
-    blocks[:] = scaled.transpose(0, 2, 1)
+    places, longest = np.full(n, -1), norms[rows[:, 0]]
+    places[order] = np.arange(len(order))
+    scales = (rows >= 0) * _ONE / np.where(longest > 0, longest, 1)[:, None]
+    blocks = _aligned(rows.size * c).reshape(-1, c, _BLOCK)
+    blocks[:] = np.rint(Z.T.take(rows, axis=1) * scales).transpose(1, 0, 2)
     return Dictionary(Z, rows, places, longest, blocks)
 
 
 def new_search(atoms: Dictionary) -> Search:
     """Make room for one thread's searches."""
-    c, products = atoms.Z.shape[1], _aligned(atoms.rows.size).reshape(-1, _BLOCK)
-    return Search(np.empty(c), np.empty(c, np.float32), products, np.empty(len(products)))
+    c, (caps, products) = atoms.Z.shape[1], _aligned(2 * atoms.rows.size).reshape(2, -1, _BLOCK)
+    caps[:] = OPEN
+    caps[-1, atoms.rows[-1] < 0] = HIDDEN
+    return Search(np.empty(c), np.empty(c, np.int16), caps, products, np.empty(len(caps), np.int16))
 
 
 def _aligned(size: int) -> Array:
-    """Return floats that start on a cache line, which makes the screen a third quicker."""
-    room = np.empty(size + 16, np.float32)
-    return room[-room.ctypes.data % 64 // 4 :][:size]
+    """Return integers that start on a cache line, which makes the screen a third quicker."""
+    room = np.empty(size + 32, np.int16)
+    return room[-room.ctypes.data % 64 // 2 :][:size]
 
 
-@lean_kernel
-def most_correlated(
-    atoms: Dictionary, search: Search, r: Array, own: int, floor: float
-) -> tuple[int, float]:
-    """Return the j != own with the largest |z_j . r| above ``floor``, or -1, and that value."""
-    length, place = np.sqrt(dot(r, r)), atoms.places[own]
+@kernel
+def most_correlated(atoms: Dictionary, search: Search, floor: float) -> tuple[int, float]:
+    """Return the open j with the largest |z_j . r| above ``floor``, or -1, and that value."""
+    r, unit, caps, products, tops = search
+    length = np.sqrt(dot(r, r))
+    if length == 0:
+        return -1, floor
     for t in range(len(r)):
-        search.unit[t] = r[t] / length
-    margin = (len(r) + 4) * _ROUNDING  # twice what rounding can do to a product of unit vectors
-    assured, n_screened, best = floor, 0, -1
-    for b in range(len(atoms.blocks)):
-        reach = atoms.longest[b] * length
-        if reach <= assured:
+        unit[t] = np.rint(r[t] * (_ONE / length))
+    margin = len(r) / 2 + np.sqrt(len(r)) / 2 + 2  # for the dropped bits, and the rounded factors
+    assured, n_screened, best, step = floor, 0, -1, length / _FULL
+    for b in range(len(tops)):
+        if atoms.longest[b] * length <= assured:
             break  # by Cauchy-Schwarz, no shorter atom can win
-        search.tops[b] = _screen(
-            atoms.blocks[b], search.unit, place - b * _BLOCK, search.products[b]
-        )
-        assured, n_screened = max(assured, (search.tops[b] - margin) * reach), b + 1
+        tops[b], n_screened = _screen(atoms.blocks[b], unit, caps[b], products[b]), b + 1
+        assured = max(assured, (tops[b] - margin) * step * atoms.longest[b])
     for b in range(n_screened):
-        level = assured / (atoms.longest[b] * length) - margin
-        for a in range(_BLOCK if search.tops[b] >= level else 0):
-            if search.products[b, a] >= level:
-                j = atoms.rows[b, a]
-                correlation = abs(dot(atoms.Z[j], r))
-                if correlation > floor and j != own and j >= 0:
-                    best, floor = j, correlation
+        if (tops[b] + margin) * step * atoms.longest[b] >= assured:
+            level = np.int16(max(assured / (step * atoms.longest[b]) - margin, 0.0))
+            first, last = _stretch(products[b], level)
+            for a in range(first, last + 1):
+                if products[b, a] >= level:
+                    correlation = abs(dot(atoms.Z[atoms.rows[b, a]], r))
+                    if correlation > floor:
+                        best, floor = atoms.rows[b, a], correlation
     return best, floor
 
 
-@lean_kernel
-def _screen(block: Array, unit: Array, skipped: int, products: Array) -> np.float32:
-    """Put ``abs(unit @ block)`` in ``products``, less one entry, and return the largest."""
+@kernel
+def set_cap(caps: Array, place: int, cap: np.int16) -> None:
+    """Make the atom in this place, if it has one, OPEN to the search or HIDDEN from it."""
+    if place >= 0:
+        caps[place // _BLOCK, place % _BLOCK] = cap
+
+
+@kernel
+def _screen(block: Array, unit: Array, caps: Array, products: Array) -> np.int16:
+    """Put ``abs(unit @ block)`` in ``products``, up to the caps, and return the largest."""
     for a in range(_BLOCK):
-        products[a] = 0
+        products[a] = len(unit) // 2  # what dropping the lower bits loses on average
     for t in range(len(unit)):
         for a in range(_BLOCK):
-            products[a] += unit[t] * block[t, a]
-    if 0 <= skipped < _BLOCK:
-        products[skipped] = 0
-    bits = np.int32(0)  # positive floats sort as their bits do, and only that maximum vectorises
+            products[a] += unit[t] * block[t, a] >> 16
+    top = HIDDEN
     for a in range(_BLOCK):
-        products[a] = abs(products[a])
-        bits = max(bits, np.float32(products[a]).view(np.int32))
-    return np.int32(bits).view(np.float32)
+        products[a] = min(abs(products[a]), caps[a])
+        top = max(top, products[a])
+    return top
 
 
-@lean_kernel
+@kernel
+def _stretch(products: Array, level: np.int16) -> tuple[np.int16, np.int16]:
+    """Return the first and last place that reach the level. Without branches, it is vectorised."""
+    first, last = np.int16(_BLOCK), np.int16(-1)
+    for a in range(_BLOCK):
+        first = min(first, np.int16(a if products[a] >= level else _BLOCK))
+        last = max(last, np.int16(a if products[a] >= level else -1))
+    return first, last
+
+
+@kernel
 def dot(u: Array, v: Array) -> float:
     """Return u . v. For vectors this short, a call to BLAS costs more than the sum."""
     total = 0.0

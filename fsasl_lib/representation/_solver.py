@@ -106,7 +106,8 @@ def sparse_representation(
     check_choice("exact", exact, (True, False))
     start = sparse.csr_array((n, n) if initial is None else initial, dtype=np.float64)
     check_shape("initial", start.shape, (n, n))
-    assert_all_finite(start.data, input_name="initial")
+    if not np.isfinite(start.data).all():
+        assert_all_finite(start.data, input_name="initial")  # names the fault, but is slow to call
     lambdas = np.zeros(n) if penalties is None else np.array(penalties, dtype=np.float64)
     check_shape("penalties", lambdas.shape, (n,))
     if not np.all(np.isfinite(lambdas) & (lambdas >= 0)):
@@ -134,7 +135,7 @@ def _solve(samples: Array, rule: Rule, rows: Rows, atoms: Dictionary) -> tuple[f
         active = new_active_set(rows.atoms.shape[1])
         return solve_rows(samples[part], rule, rows, atoms, new_search(atoms), active)
 
-    chunk = int(np.clip(_CHUNK_ENTRIES // atoms.blocks.size, 4, 64))
+    chunk = int(np.clip(_CHUNK_ENTRIES // atoms.blocks.size, 4, max(len(samples) // 12, 64)))
     violations, counts = zip(*map_chunks(work, len(samples), chunk), strict=True)
     return max(violations), max(counts)
 
@@ -166,9 +167,9 @@ def _objectives(Z: Array, rows: Rows, samples: Array) -> Array:
 
 
 def _padded(S: sparse.csr_array, width: int) -> tuple[Array, Array]:
-    """Return the columns and values of each row's first ``width`` entries, padded with zeros."""
-    filled = np.arange(width) < np.diff(S.indptr)[:, None]
-    entries = (S.indptr[:-1, None] + np.arange(width))[filled]
-    columns, values = np.zeros(filled.shape, np.int64), np.zeros(filled.shape)
-    columns[filled], values[filled] = S.indices[entries], S.data[entries]
-    return columns, values
+    """Return the columns and values of each row's first ``width`` entries; spare values are 0."""
+    if not S.nnz:
+        return np.zeros((S.shape[0], width), np.int64), np.zeros((S.shape[0], width))
+    entries = S.indptr[:-1, None] + np.arange(width)
+    values = S.data.take(entries, mode="clip") * (entries < S.indptr[1:, None])
+    return S.indices.take(entries, mode="clip").astype(np.int64), values

@@ -81,13 +81,13 @@ def test_nowhere_to_keep_a_cache(toy, monkeypatch):
 
 
 @kernel
-def two_arrays():
-    return np.empty(1), np.empty(2)
+def two_arrays(first, second):
+    return first, second
 
 
 def test_a_result_that_could_garble_ctrl_c_is_refused():
     with pytest.raises(TypeError, match="two_arrays must return numbers"):
-        two_arrays()
+        two_arrays(np.empty(1), np.empty(2))
 
 
 @kernel

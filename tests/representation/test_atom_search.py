@@ -1,15 +1,25 @@
 import numpy as np
 import pytest
 
-from fsasl_lib.representation._atom_search import longest_first, most_correlated, new_search
+from fsasl_lib.representation._atom_search import (
+    _FULL,
+    HIDDEN,
+    longest_first,
+    most_correlated,
+    new_search,
+    set_cap,
+)
 
 
 def search(Z, r, own, floor):
     atoms = longest_first(Z)
-    return most_correlated(atoms, new_search(atoms), r, own, floor)
+    room = new_search(atoms)
+    room.residual[:] = r
+    set_cap(room.caps, atoms.places[own], HIDDEN)
+    return most_correlated(atoms, room, floor)
 
 
-@pytest.mark.parametrize("n", [2, 63, 64, 65, 300])
+@pytest.mark.parametrize("n", [2, 127, 128, 129, 300])
 @pytest.mark.parametrize("scale", [1e-70, 1, 1e70])
 def test_agrees_with_a_full_search_at_any_scale(n, scale):
     rng = np.random.default_rng(n)
@@ -24,7 +34,7 @@ def test_agrees_with_a_full_search_at_any_scale(n, scale):
 
 
 @pytest.mark.parametrize("c", [2, 19, 200])
-def test_finds_a_lead_too_small_for_single_precision(c):
+def test_finds_a_lead_too_small_for_the_screen(c):
     rng = np.random.default_rng(c)
     for _ in range(30):
         r, Z = rng.normal(size=c), rng.normal(size=(150, c))
@@ -34,9 +44,24 @@ def test_finds_a_lead_too_small_for_single_precision(c):
         assert search(Z, r, (winner + 1) % len(Z), 1 + 5e-11)[0] == winner
 
 
-def test_finds_an_atom_that_is_zero_in_single_precision():
+def test_finds_an_atom_that_is_zero_on_the_screen():
     Z = np.array([[1.0, 0], [0, 1e-60], [0, 0]])
     assert search(Z, np.array([0.0, 1]), 2, 0.0) == (1, 1e-60)
+
+
+@pytest.mark.parametrize("c", [1, 2, 19, 200, 5000])
+def test_the_screen_stays_within_its_margin_and_never_overflows(c):
+    """Atoms along the residual give the largest sums, and equal entries all round the same way."""
+    rng = np.random.default_rng(c)
+    for r in [np.ones(c), -np.ones(c), np.eye(c)[0], *rng.normal(size=(20, c))]:
+        r = r / np.linalg.norm(r)
+        Z = np.vstack([np.outer(np.linspace(-1, 1, 64), r), rng.normal(size=(64, c)) / 9 / c])
+        atoms = longest_first(Z)
+        room = new_search(atoms)
+        room.residual[:] = r
+        most_correlated(atoms, room, 0.0)
+        exact = _FULL * np.abs(Z[atoms.rows[0]] @ r) / atoms.longest[0]
+        assert np.abs(room.products[0] - exact).max() <= c / 2 + np.sqrt(c) / 2 + 2
 
 
 def test_nothing_correlates_with_zero():

@@ -22,7 +22,7 @@ def deviations(X: Matrix) -> tuple[Matrix, Array]:
 
     def fill(part: slice) -> None:
         F[part] = X[:, part].T
-        median[part] = np.partition(F[part], n // 2)[:, n // 2]
+        median[part] = np.sort(F[part])[:, n // 2]  # partitioning is slower where values repeat
         F[part] -= median[part, None]
 
     map_chunks(fill, d, chunk=max(2**18 // n, 16))

@@ -16,7 +16,7 @@ def sketch(F: Matrix, scale: Array) -> Array:
     """Return a few coordinates for each sample that roughly keep lengths and distances."""
     d = F.shape[0]
     directions = np.random.default_rng(0).standard_normal((d, min(d, _SKETCH)))
-    return F.T @ (np.linalg.qr(directions)[0] / scale[:, None])
+    return np.ascontiguousarray(((np.linalg.qr(directions)[0].T / scale) @ F).T)
 
 
 def first_copies(points: Array) -> Array:

@@ -8,7 +8,6 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
-from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from fsasl_lib import FSASL
@@ -18,7 +17,8 @@ from fsasl_lib._core.types import Array
 from fsasl_lib.datasets import Dataset, fetch_dataset
 from fsasl_lib.embedding import _solver as embedding
 from fsasl_lib.embedding import _subspace
-from fsasl_lib.fsasl import _loop
+from fsasl_lib.embedding._matrix import StructureMatrix
+from fsasl_lib.fsasl import _loop, _spectrum
 from fsasl_lib.regression import Regression, RegressionPath, _block_descent
 from fsasl_lib.representation import _solver as representation
 from fsasl_lib.representation._atom_search import Dictionary, longest_first
@@ -37,21 +37,21 @@ def _cold(name: str) -> AbstractContextManager:
 def _no_cut_off(Z: Array) -> Dictionary:
     """Pass every block off as the longest, so that no search stops early."""
     atoms = longest_first(Z)
-    atoms.blocks[:] *= (atoms.longest / atoms.longest[0])[:, None, None]
+    atoms.blocks[:] = np.rint(atoms.blocks * (atoms.longest / atoms.longest[0])[:, None, None])
     atoms.longest[:] = atoms.longest[0]
     return atoms
 
 
-class _ScipyFilter:
-    """The same polynomial, applied to the vectors themselves by SciPy's products."""
+class _PlainFilter:
+    """The same polynomial, applied to the vectors themselves in double precision."""
 
-    def __init__(self, B: sparse.csr_array, outer: sparse.csr_array) -> None:
-        self.B, self.outer = B, outer
+    def __init__(self, L: StructureMatrix) -> None:
+        self.L = L
 
     def __call__(self, V: Array, R: Array, theta: Array, cut: float, degree: int) -> Array:
         previous = 0 * V
         for step in range(degree):
-            moved = self.outer @ np.vstack([V, self.B @ V]) - (1 + cut) / 2 * V
+            moved = self.L @ V - (1 + cut) / 2 * V
             V, previous = (4 if step else 2) / (1 - cut) * moved - previous, V
             V -= V.mean(axis=0)
         return V
@@ -79,15 +79,13 @@ TRICKS: dict[tuple[str, str], Callable[[], AbstractContextManager]] = {
     ("S", "norm cut-off"): lambda: patch.object(representation, "longest_first", _no_cut_off),
     ("Y", "warm start"): partial(_cold, "spectral_embedding"),
     ("Y", "filter, for dense eigh"): lambda: patch.object(embedding, "_MOST_DENSE_ROWS", np.inf),
-    ("Y", "panel kernel, for SciPy"): lambda: patch.object(
-        _subspace, "ChebyshevFilter", _ScipyFilter
-    ),
+    ("Y", "single precision"): lambda: patch.object(_subspace, "ChebyshevFilter", _PlainFilter),
     ("W", "warm start"): lambda: patch.object(_loop, "RegressionPath", _ColdPath),
     ("W", "working set"): lambda: patch.object(RegressionPath, "_working_set", _every_feature),
     ("W", "extrapolation"): lambda: patch.object(_block_descent, "_extrapolate", lambda W: W[-1]),
     ("W", "Newton's method"): lambda: patch.object(_block_descent, "newton_step", lambda *a: a[-1]),
     ("W", "shared Gram matrix"): lambda: patch.object(
-        _loop, "GramCache", lambda X, **_: GramCache(X)
+        _spectrum, "GramCache", lambda X, **_: GramCache(X)
     ),
     ("all", "threads"): partial(threadpool_limits, 1),
 }
