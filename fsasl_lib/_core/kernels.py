@@ -33,6 +33,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     It must allocate nothing, and write no array that overlaps another argument. Like ``restrict``
     in C, that promise spares a short vectorised loop its checks for overlap.
     """
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return function
     compiled: Any = numba.njit(function, nogil=True, pipeline_class=_OuterCompiler, **_OPTIONS)
     with suppress(RuntimeError):  # with no folder to write in, each process compiles for itself
         compiled._cache = _Cache(function)

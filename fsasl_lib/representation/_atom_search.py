@@ -107,7 +107,7 @@ def _screen(block: Array, unit: Array, caps: Array, products: Array) -> np.int16
         products[a] = len(unit) // 2  # what dropping the lower bits loses on average
     for t in range(len(unit)):
         for a in range(_BLOCK):
-            products[a] += unit[t] * block[t, a] >> 16
+            products[a] += np.int32(unit[t]) * block[t, a] >> 16
     top = HIDDEN
     for a in range(_BLOCK):
         products[a] = min(abs(products[a]), caps[a])
