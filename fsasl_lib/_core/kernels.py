@@ -56,12 +56,12 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 class _Flags(Flags):
-    """Numba compares its options thousands of times in a first fit, and lists them each time."""
+    """Options that all compare equal, so that kernels share the functions that they call."""
 
     __slots__ = ()
 
     def values(self) -> Any:
-        return self._values
+        return {"kernel": True}
 
 
 class _InnerCompiler(Compiler):

@@ -32,7 +32,7 @@ def product(A: sparse.csr_array, V: Array) -> Array:
     """Return AV."""
     if A.nnz < _FEW_ENTRIES:
         return A @ V
-    rows, panels = rows_of(A), padded(V)
+    rows, panels = rows_of(A), _padded(V)
     out = np.zeros((A.shape[0], panels.shape[1]))
 
     def work(part: slice) -> None:
@@ -46,7 +46,7 @@ def transposed_product(A: sparse.csr_array, W: Array) -> Array:
     """Return A'W."""
     if A.nnz < _FEW_ENTRIES:
         return A.T @ W
-    rows, panels = rows_of(A), padded(W)
+    rows, panels = rows_of(A), _padded(W)
 
     def work(part: slice) -> Array:
         out = np.zeros((A.shape[1], panels.shape[1]))
@@ -56,7 +56,7 @@ def transposed_product(A: sparse.csr_array, W: Array) -> Array:
     return sum(map_chunks(work, len(W), len(W) // _PARTS + 1), np.zeros(1))[:, : W.shape[1]]
 
 
-def padded(V: Array) -> Array:
+def _padded(V: Array) -> Array:
     """Return V in the order C, with columns of zeros up to a whole number of panels."""
     if V.shape[1] % PANEL == 0:
         return np.ascontiguousarray(V)

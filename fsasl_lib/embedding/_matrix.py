@@ -3,7 +3,6 @@
 import numpy as np
 from scipy import sparse
 
-from fsasl_lib._core.sparse_products import add_product, padded, rows_of
 from fsasl_lib._core.types import Array
 
 
@@ -32,15 +31,10 @@ class StructureMatrix:
         self.bound = self._spectral_bound()
         self.outer.data /= self.bound
         self.diagonal /= self.bound
-        self._factors = rows_of(self.inner), rows_of(self.outer)
 
     def __matmul__(self, V: Array) -> Array:
-        n, panels = self.n, padded(V)
-        stacked = np.vstack([panels, self.identity * panels])
-        add_product(stacked[n:], self._factors[0], panels, 0, n)
-        LV = self.diagonal[:, None] * panels + stacked[n:] / self.bound
-        add_product(LV, self._factors[1], stacked, 0, n)
-        return centre(LV[:, : V.shape[1]])
+        U = self.identity * V + self.inner @ V
+        return centre(self.diagonal[:, None] * V + U / self.bound + self.outer @ np.vstack([V, U]))
 
     def _spectral_bound(self) -> float:
         """Bound the eigenvalues by max_i (|L| v)_i / v_i, which holds for any positive v."""
