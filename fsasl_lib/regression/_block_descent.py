@@ -93,23 +93,15 @@ def _sweep_block(gram: Array, RX: Array, gamma: float, iterates: Array, first: i
                         RX[t, other] -= change * gram[j, np.uint64(first + other)]
 
 
-@kernel
 def measure(XY: Array, XR: Array, W: Array, gamma: float, total: float) -> tuple[float, float]:
     """Return the duality gap as a share of total = ||Y||^2, and the objective less the total.
 
     The dual point is the residual R, shrunk until it is feasible.
     """
-    largest = penalty = fitted = aligned = 0.0
-    for j in range(len(W)):
-        correlation = norm = 0.0
-        for t in range(W.shape[1]):
-            correlation += XR[j, t] * XR[j, t]
-            norm += W[j, t] * W[j, t]
-            fitted += W[j, t] * XY[j, t]
-            aligned += W[j, t] * XR[j, t]
-        largest = max(largest, 2 * np.sqrt(correlation))
-        penalty += gamma * np.sqrt(norm)
+    largest = 2 * np.sqrt(np.vecdot(XR, XR).max(initial=0))
+    penalty = gamma * np.sqrt(np.vecdot(W, W)).sum()
+    fitted, aligned = np.vdot(W, XY), np.vdot(W, XR)
     shrink = gamma / max(largest, gamma)
     squared_residual = total - fitted - aligned
-    gap = (1 - shrink) * (1 - shrink) * squared_residual + penalty - 2 * shrink * aligned
-    return max(gap, 0.0) / total, penalty - fitted - aligned
+    gap = (1 - shrink) ** 2 * squared_residual + penalty - 2 * shrink * aligned
+    return float(max(gap, 0.0) / total), float(penalty - fitted - aligned)
