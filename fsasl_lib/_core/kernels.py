@@ -13,6 +13,7 @@ from typing import Any
 
 import numba
 from llvmlite import binding as llvm
+from llvmlite import ir
 from numba.core.caching import FunctionCache
 from numba.core.compiler import Compiler, Flags
 from numba.extending import overload
@@ -65,7 +66,7 @@ class _Flags(Flags):
 
 
 class _InnerCompiler(Compiler):
-    """Only simplifies a kernel. Numba would make machine code for it, and again in every caller."""
+    """Only translates a kernel. Numba would make machine code for it, and again in every caller."""
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -74,7 +75,8 @@ class _InnerCompiler(Compiler):
     def define_pipelines(self) -> Any:
         library = self.state.targetctx.codegen().create_library("kernel")
         library.enable_object_caching()
-        library._optimize_functions = functools.partial(_simplify, library)
+        library.add_ir_module = functools.partial(_add_module, library)
+        library._optimize_functions = lambda module: None
         library._optimize_final_module = functools.partial(self.finish, library)
         self.state.library, self.state.flags.noalias = library, True
         (pipeline,) = super().define_pipelines()
@@ -94,29 +96,19 @@ class _OuterCompiler(_InnerCompiler):
         for function in library._final_module.functions:
             if function.linkage.name in ("available_externally", "linkonce_odr"):
                 function.linkage = "internal"
-        passes = _passes(library)
+        tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+        # Our loops are short. Unrolled, they take longer to compile and cannot be vectorised.
+        tuning.loop_vectorization, tuning.loop_unrolling = True, False
+        tuning.inlining_threshold = 20  # copying longer kernels into their callers gains nothing
+        passes = llvm.create_pass_builder(_machine(*library.codegen.magic_tuple()), tuning)
         passes.getModulePassManager().run(library._final_module, passes)
 
 
-def _simplify(library: Any, module: llvm.ModuleRef) -> None:
-    module.data_layout = library.codegen._data_layout
+def _add_module(library: Any, module: ir.Module) -> None:
     for function in module.functions:
-        if function.name.startswith(
-            "_ZN7cpython"
-        ):  # Python's wrapper is long, and runs once a call
-            function.add_function_attribute("noinline")
-            function.add_function_attribute("optnone")
-        elif not function.is_declaration:
-            passes = _passes(library)
-            passes.getFunctionPassManager().run(function, passes)
-
-
-def _passes(library: Any) -> llvm.PassBuilder:
-    """Our loops are short. Unrolled, they take longer to compile and cannot be vectorised."""
-    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
-    tuning.loop_vectorization, tuning.loop_unrolling = True, False
-    tuning.inlining_threshold = 20  # copying longer kernels into their callers gains nothing
-    return llvm.create_pass_builder(_machine(*library.codegen.magic_tuple()), tuning)
+        if function.name.startswith("_ZN7cpython"):  # Python's wrapper is long, and seldom runs
+            function.attributes.update(["noinline", "optnone"])
+    type(library).add_ir_module(library, module)
 
 
 @functools.cache

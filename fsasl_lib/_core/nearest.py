@@ -206,9 +206,9 @@ def _bound(scores: Array, count: int, lows: Array, ranks: Array) -> float:
     for lane in range(len(lows)):
         lows[lane], ranks[lane] = np.inf, 0
     for start in range(0, len(scores), len(lows)):
-        for lane in range(min(len(lows), len(scores) - start)):
-            score = scores[np.uint64(start + lane)]
-            lows[lane] = score if score < lows[lane] else lows[lane]
+        row = scores[start : start + len(lows)]
+        for lane in range(len(row)):
+            lows[lane] = row[lane] if row[lane] < lows[lane] else lows[lane]
     for first in range(0, len(lows), _LANES):
         for other in range(len(lows)):
             for offset in range(_LANES):

@@ -1,9 +1,11 @@
-"""The decorator, on a toy package whose kernels compile in an instant."""
+"""The decorator, mostly on a toy package whose kernels compile in an instant."""
 
 import ctypes
 import gc
 import importlib
+import os
 import signal
+import subprocess
 import sys
 import threading
 
@@ -112,3 +114,21 @@ def test_ctrl_c_during_a_kernel():
 def test_the_garbage_collector_is_left_as_it_was(toy):
     run()
     assert gc.isenabled()
+
+
+FIT = """
+import numpy as np
+from fsasl_lib import FSASL
+X = np.random.default_rng(0).normal(size=(210, 8))
+print(*FSASL(3, n_clusters=2, max_iter=2).fit(X).scores_)
+"""
+
+
+def test_the_machine_code_agrees_with_the_kernels_run_as_python():
+    """Python checks every index and overflow, and assumes nothing about overlap."""
+    command = [sys.executable, "-W", "error::RuntimeWarning", "-c", FIT]
+    plain, compiled = (
+        subprocess.check_output(command, env=os.environ | {"NUMBA_DISABLE_JIT": off}).split()
+        for off in "10"
+    )
+    assert np.array(compiled, float) == pytest.approx(np.array(plain, float), abs=1e-5)
