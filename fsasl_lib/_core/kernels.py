@@ -28,7 +28,7 @@ _OPTIONS: dict[str, Any] = {
 _IDLE_PASSES = {"InlineClosureLikes", "InlineOverloads", "NopythonRewrites", "IRLegalization"}
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+def kernel(function: Callable[..., Any], unroll: bool = True) -> Callable[..., Any]:
     """Compile a function on first use, for Python or other kernels to call without the GIL.
 
     It must allocate nothing, and write no array that overlaps another argument. Like ``restrict``
@@ -36,7 +36,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function
-    compiled: Any = numba.njit(function, nogil=True, pipeline_class=_OuterCompiler, **_OPTIONS)
+    compiler = type("Compiler", (_OuterCompiler,), {"unroll": unroll})
+    compiled: Any = numba.njit(function, nogil=True, pipeline_class=compiler, **_OPTIONS)
     with suppress(RuntimeError):  # with no folder to write in, each process compiles for itself
         compiled._cache = _Cache(function)
 
@@ -54,6 +55,11 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     options: Any = _OPTIONS | {"pipeline_class": _InnerCompiler}
     overload(call, options, strict=False)(lambda *_: function)
     return call
+
+
+def panel_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Do as `kernel` does, for loops of 16 turns, which LLVM would unroll and then not vectorise."""
+    return kernel(function, unroll=False)
 
 
 class _Flags(Flags):
@@ -92,13 +98,14 @@ class _InnerCompiler(Compiler):
 class _OuterCompiler(_InnerCompiler):
     """Optimises a kernel together with those that it calls."""
 
+    unroll: bool
+
     def finish(self, library: Any) -> None:
         for function in library._final_module.functions:
             if function.linkage.name in ("available_externally", "linkonce_odr"):
                 function.linkage = "internal"
         tuning = llvm.create_pipeline_tuning_options(speed_level=3)
-        # Our loops are short. Unrolled, they take longer to compile and cannot be vectorised.
-        tuning.loop_vectorization, tuning.loop_unrolling = True, False
+        tuning.loop_vectorization, tuning.loop_unrolling = True, self.unroll
         tuning.inlining_threshold = 20  # copying longer kernels into their callers gains nothing
         passes = llvm.create_pass_builder(_machine(*library.codegen.magic_tuple()), tuning)
         passes.getModulePassManager().run(library._final_module, passes)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from fsasl_lib._core.kernels import kernel
+from fsasl_lib._core.kernels import panel_kernel
 from fsasl_lib._core.threads import map_chunks
 from fsasl_lib._core.types import Array
 
@@ -65,7 +65,7 @@ def _padded(V: Array) -> Array:
     return panels
 
 
-@kernel
+@panel_kernel
 def add_product(out: Array, A: Rows, V: Array, top: int, end: int) -> None:
     """``out += A @ V`` in the rows from top to end. V is a whole number of panels wide."""
     for first in range(np.uint64(0), np.uint64(V.shape[1]), np.uint64(PANEL)):
@@ -75,7 +75,7 @@ def add_product(out: Array, A: Rows, V: Array, top: int, end: int) -> None:
                     out[i, first + t] += A.values[entry] * V[A.columns[entry], first + t]
 
 
-@kernel
+@panel_kernel
 def _add_transposed_product(out: Array, A: Rows, W: Array, top: int, end: int) -> None:
     for first in range(np.uint64(0), np.uint64(W.shape[1]), np.uint64(PANEL)):
         for i in range(np.uint64(top), np.uint64(end)):

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 from scipy.special import eval_chebyt
 
-from fsasl_lib._core.kernels import kernel
+from fsasl_lib._core.kernels import panel_kernel
 from fsasl_lib._core.sparse_products import PANEL, Rows, add_product, rows_of
 from fsasl_lib._core.threads import map_chunks
 from fsasl_lib._core.types import Array
@@ -101,7 +101,7 @@ def _aligned_zeros(n: int) -> Array:
     return memory[skip : skip + n * PANEL].reshape(n, PANEL)
 
 
-@kernel
+@panel_kernel
 def _recur(L: _Matrix, state: _Recurrence, first: int, last: int, top: int, end: int) -> None:
     """Take the stages from ``first`` to ``last``, three to a step, on the rows from top to end.
 

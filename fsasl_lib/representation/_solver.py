@@ -1,6 +1,8 @@
 """`sparse_representation`: one Lasso problem for each sample."""
 
 from dataclasses import dataclass
+from functools import cache
+from threading import get_ident
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,8 +22,8 @@ from fsasl_lib._core.graphs import neighbor_matrix
 from fsasl_lib._core.messages import warn_unconverged
 from fsasl_lib._core.threads import map_chunks
 from fsasl_lib._core.types import Array, Matrix
-from fsasl_lib.representation._active_set import Rows, Rule, new_active_set, solve_rows
-from fsasl_lib.representation._atom_search import Dictionary, longest_first, new_search
+from fsasl_lib.representation._active_set import ActiveSet, Rows, Rule, new_active_set, solve_rows
+from fsasl_lib.representation._atom_search import Dictionary, Search, longest_first, new_search
 
 _CHUNK_ENTRIES = 2**23  # dictionary entries times rows, so that a chunk ends soon after Ctrl-C
 _LANDMARKS = 2560  # the atoms that the scouts' exact solutions may name, counting repeats
@@ -131,9 +133,12 @@ def sparse_representation(
 def _solve(samples: Array, rule: Rule, rows: Rows, atoms: Dictionary) -> tuple[float, int]:
     """Solve the given rows; return the worst violation, and the most atoms that entered."""
 
+    @cache
+    def room(thread: int) -> tuple[Search, ActiveSet]:
+        return new_search(atoms), new_active_set(rows.atoms.shape[1])
+
     def work(part: slice) -> tuple[float, int]:
-        active = new_active_set(rows.atoms.shape[1])
-        return solve_rows(samples[part], rule, rows, atoms, new_search(atoms), active)
+        return solve_rows(samples[part], rule, rows, atoms, *room(get_ident()))
 
     chunk = int(np.clip(_CHUNK_ENTRIES // atoms.blocks.size, 4, max(len(samples) // 12, 64)))
     violations, counts = zip(*map_chunks(work, len(samples), chunk), strict=True)
