@@ -32,7 +32,8 @@ def kernel(function: Callable[..., Any], unroll: bool = True) -> Callable[..., A
     """Compile a function on first use, for Python or other kernels to call without the GIL.
 
     It must allocate nothing, and write no array that overlaps another argument. Like ``restrict``
-    in C, that promise spares a short vectorised loop its checks for overlap.
+    in C, that promise spares a short vectorised loop its checks for overlap. With ``unroll``,
+    a loop of a fixed length is written out, so that its sums can stay in registers.
     """
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function
@@ -58,7 +59,7 @@ def kernel(function: Callable[..., Any], unroll: bool = True) -> Callable[..., A
 
 
 def panel_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Do as `kernel` does, for loops of 16 turns, which LLVM would unroll and then not vectorise."""
+    """Do as `kernel` does, but keep loops over a panel. Unrolled, they would not be vectorised."""
     return kernel(function, unroll=False)
 
 

@@ -1,7 +1,6 @@
 """How many clusters a method looks for, when it is not told."""
 
 import numpy as np
-from scipy import linalg
 from scipy.sparse.csgraph import laplacian
 
 from fsasl_lib._core.arguments import count_clusters
@@ -28,7 +27,7 @@ def clusters_to_seek(n_clusters: int | None, X: Matrix) -> int:
     if abs(sample[1:] - sample[:-1]).max() == 0:  # copies of one row have no graph
         return most
     L = laplacian(heat_graph(sample, min(10, n // 4)).toarray(), normed=True)
-    theta = linalg.eigvalsh(L, subset_by_index=(0, most + _LATER_GAPS - 1))
+    theta = np.linalg.eigvalsh(L)
     for g in range(most - 1, 1, -1):
         if theta[g] - theta[g - 1] > theta[g + _LATER_GAPS] - theta[g] + 1e-9:
             return g
