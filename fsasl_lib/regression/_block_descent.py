@@ -40,7 +40,9 @@ def block_descent(problem: Problem, W: Array, tol: float, max_iter: int) -> tupl
             return W, n_sweeps
         use_newton = n_sweeps >= patience and W.any()
         guess = newton_step(gram, XY, gamma, W) if use_newton else _extrapolate(iterates)
-        if measure(XY, XY - gram @ guess, guess, gamma, total)[1] < objective:
+        new_gap, new_objective = measure(XY, XY - gram @ guess, guess, gamma, total)
+        # So near the optimum that the gap has closed, rounding hides the objective's fall.
+        if new_objective < objective or new_gap <= tol:
             W, count = guess, 1 if use_newton else _MEMORY
         elif use_newton:
             count, patience = _MEMORY, patience + 2 * _MEMORY

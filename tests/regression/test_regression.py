@@ -136,10 +136,11 @@ def test_hurrying_past_the_early_steps_misses_none(count):
     assert true_gap(X, Y, result) <= 1e-8
 
 
-def test_many_rows_of_much_alike_columns_take_few_sweeps():
+@pytest.mark.parametrize("nudge", range(4))  # the count must not hang on rounding
+def test_many_rows_of_much_alike_columns_take_few_sweeps(nudge):
     rng = np.random.default_rng(0)
     X, Y = rng.normal(size=(400, 300)).cumsum(axis=1), rng.normal(size=(400, 8))
-    result = l21_regression(X, Y, gamma=0.005)
+    result = l21_regression(X * (1 + nudge * 1e-15), Y, gamma=0.005)
     assert len(support(result)) > 100 and true_gap(X, Y, result) <= 1e-8
     assert result.n_iter < 300
 
