@@ -40,11 +40,16 @@ def large() -> Iterator[Job]:
         yield {"n": n}, partial(measure, load, rounds=rounds, memory=True)
 
 
-def exact(n: int = 30_000) -> Iterator[Job]:
+def exact(n: int = 100_000) -> Iterator[Job]:
     """Judge the features of a long table, with the narrowed searches and with the full ones."""
-    for search, settings in (("default", {}), ("exact", {"exact": True})):
-        load = partial(shifted_digits, n)
-        yield {"n": n, "search": search}, partial(measure, load, settings, judged=True)
+    job = partial(measure, partial(shifted_digits, n), memory=True, judged=True)
+    for search, settings in (
+        ("default", {}),
+        ("exact=True", {"exact": True}),
+        ("clean=False", {"clean": False}),
+        ("clean=False, exact=True", {"clean": False, "exact": True}),
+    ):
+        yield {"n": n, "search": search}, partial(job, settings)
 
 
 def demanding() -> Iterator[Job]:

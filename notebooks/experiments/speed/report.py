@@ -75,7 +75,8 @@ def large() -> pd.DataFrame:
 def exact() -> pd.DataFrame:
     """Tabulate the quality of the selection with the narrowed searches and with the full ones."""
     rows = read("exact")
-    names = {"search": "Searches", "n": "Rows", "seconds": "Time (s)", "passes": "Passes"}
+    names = {"search": "Settings", "n": "Rows", "seconds": "Time (s)", "passes": "Passes"}
+    names |= {"process_mb": "Peak (MB)"}
     scores = {"clustering": "Clustering accuracy (%)", "neighbor": "Neighbour accuracy (%)"}
     rows[list(scores)] = rows[list(scores)].map("{:.1f}".format)
     return _pick(rows, names | scores)

@@ -26,7 +26,7 @@ def _job(compiled: bool) -> Row:
     for root in roots:
         _start(root, compiled=True)  # writes the bytecode and the kernels, if they are missing
     ours, *rivals = (partial(_start, root, compiled) for root in roots)
-    return race(ours, rivals[0]) if rivals else medians([ours() for _ in range(3)])
+    return race(ours, rivals[0], rounds=7) if rivals else medians([ours() for _ in range(3)])
 
 
 def _start(root: Path, compiled: bool) -> Row:
