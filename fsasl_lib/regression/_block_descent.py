@@ -3,13 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from fsasl_lib._core.kernels import kernel
 from fsasl_lib._core.types import Array
 from fsasl_lib.regression._newton import newton_step
 
-_MEMORY = 10  # sweeps between extrapolations
+_BATCH = 10  # sweeps between measurements of the gap
 _BLOCK = 96  # rows that one call of the kernel updates
 
 
@@ -31,65 +30,51 @@ def block_descent(problem: Problem, W: Array, tol: float, max_iter: int) -> tupl
     (gram, XY, gamma, total), (size, c) = problem, W.shape
     # The ratio of their arithmetic, with an allowance for Python's overhead in each.
     patience = (size**3 + 4e6) / (3 * size**2 * c + 1e5)
-    n_sweeps, count = 0, min(_MEMORY, int(patience) + 1)
+    n_sweeps, count = 0, min(_BATCH, int(patience) + 1)
     while True:
-        iterates = _sweeps(problem, W, min(count, max_iter - n_sweeps))
-        W, n_sweeps = iterates[-1], n_sweeps + len(iterates) - 1
+        count = min(count, max_iter - n_sweeps)
+        W, n_sweeps = _sweeps(problem, W, count), n_sweeps + count
         gap, objective = measure(XY, XY - gram @ W, W, gamma, total)
         if n_sweeps == max_iter or gap <= tol:
             return W, n_sweeps
-        use_newton = n_sweeps >= patience and W.any()
-        guess = newton_step(gram, XY, gamma, W) if use_newton else _extrapolate(iterates)
-        new_gap, new_objective = measure(XY, XY - gram @ guess, guess, gamma, total)
-        # So near the optimum that the gap has closed, rounding hides the objective's fall.
-        if new_objective < objective or new_gap <= tol:
-            W, count = guess, 1 if use_newton else _MEMORY
-        elif use_newton:
-            count, patience = _MEMORY, patience + 2 * _MEMORY
+        if n_sweeps >= patience and W.any():
+            guess = newton_step(gram, XY, gamma, W)
+            new_gap, new_objective = measure(XY, XY - gram @ guess, guess, gamma, total)
+            # So near the optimum that the gap has closed, rounding hides the objective's fall.
+            if new_objective < objective or new_gap <= tol:
+                W, count = guess, 1
+            else:
+                count, patience = _BATCH, patience + 2 * _BATCH
 
 
 def _sweeps(problem: Problem, W: Array, count: int) -> Array:
-    """Minimise over each row in turn, ``count`` times. Return W, and what each sweep made of it."""
-    gram, XY, gamma, _ = problem
-    iterates = np.empty((count + 1, *W.shape))
-    iterates[0] = W
+    """Minimise over each row in turn, ``count`` times, and return the new W."""
+    (gram, XY, gamma, _), W = problem, W.copy()
     # A lone block keeps its own R'X up to date, so the kernel can make all its sweeps at once.
     stride = count if len(W) <= _BLOCK else 1
-    for sweep in range(0, count, stride):
-        iterates[sweep + 1] = iterates[sweep]
+    for _ in range(0, count, stride):
         for first in range(0, len(W), _BLOCK):
             rows = slice(first, first + _BLOCK)
-            RX = (XY[rows] - gram[rows] @ iterates[sweep + 1]).T.copy()  # most of the arithmetic
-            _sweep_block(gram, RX, gamma, iterates[sweep : sweep + stride + 1], first)
-    return iterates
-
-
-def _extrapolate(iterates: Array) -> Array:
-    """Return the mix of the iterates whose steps cancel best (Anderson acceleration)."""
-    flat = iterates.reshape(len(iterates), -1)
-    steps = flat[1:] - flat[:-1]
-    products = steps @ steps.T
-    products.flat[:: len(steps) + 1] += 1e-14 * products.trace() + 1e-300
-    mix = lapack.dgesv(products, np.ones(len(steps)))[2]  # np.linalg.solve's checks cost far more
-    return (mix / mix.sum() @ flat[1:]).reshape(iterates.shape[1:])
+            RX = (XY[rows] - gram[rows] @ W).T.copy()  # most of the arithmetic
+            _sweep_block(gram, RX, gamma, W, first, stride)
+    return W
 
 
 @kernel
-def _sweep_block(gram: Array, RX: Array, gamma: float, iterates: Array, first: int) -> None:
-    """Fill the rows from ``first`` on of each later iterate, keeping their part of R'X current."""
+def _sweep_block(gram: Array, RX: Array, gamma: float, W: Array, first: int, count: int) -> None:
+    """Sweep the rows of W from ``first`` on, ``count`` times, keeping their part of R'X current."""
     c, size = RX.shape
-    for sweep in range(1, len(iterates)):
-        old, new = iterates[sweep - 1], iterates[sweep]
+    for _ in range(count):
         for place in range(size):
             j, squared = first + place, 0.0
             for t in range(c):
-                new[j, t] = RX[t, place] + gram[j, j] * old[j, t]
-                squared += new[j, t] * new[j, t]
+                pull = RX[t, place] + gram[j, j] * W[j, t]
+                squared += pull * pull
             length = np.sqrt(squared)
             shrink = (1 - gamma / (2 * length)) / gram[j, j] if 2 * length > gamma else 0.0
             for t in range(c):
-                new[j, t] *= shrink
-                change = new[j, t] - old[j, t]
+                new = shrink * (RX[t, place] + gram[j, j] * W[j, t])
+                change, W[j, t] = new - W[j, t], new
                 if change != 0:
                     for other in range(size):  # an unsigned index needs no check for wrapping round
                         RX[t, other] -= change * gram[j, np.uint64(first + other)]

@@ -82,7 +82,6 @@ TRICKS: dict[tuple[str, str], Callable[[], AbstractContextManager]] = {
     ("Y", "single precision"): lambda: patch.object(_subspace, "ChebyshevFilter", _PlainFilter),
     ("W", "warm start"): lambda: patch.object(_loop, "RegressionPath", _ColdPath),
     ("W", "working set"): lambda: patch.object(RegressionPath, "_working_set", _every_feature),
-    ("W", "extrapolation"): lambda: patch.object(_block_descent, "_extrapolate", lambda W: W[-1]),
     ("W", "Newton's method"): lambda: patch.object(_block_descent, "newton_step", lambda *a: a[-1]),
     ("W", "shared Gram matrix"): lambda: patch.object(
         _spectrum, "GramCache", lambda X, **_: GramCache(X)
