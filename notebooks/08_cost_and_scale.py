@@ -351,7 +351,7 @@ assert 0 < S_error < 0.05 and 0 < P_error < 0.05  # approximate, but within a fe
 
 # %% [markdown]
 r"""
-Both steps are within a few percent of exact. What matters in the end is the selection. This stored run fitted one long table both ways, and then used the labels to judge the selected features.
+Both steps are within a few percent of exact. What matters in the end is the selection. This stored run fitted one long table both ways, and then used the labels to judge the selected features. By default a fit leaves out rows that nearly repeat another, so the run is made again with `clean=False`, which keeps every row.
 """
 
 # %%
@@ -707,23 +707,40 @@ for c, share in searched.items():
 r"""
 In two dimensions some long sample points almost along $r$, so the bound is nearly attained and shorter samples are ruled out. In many dimensions none does, and the bound is of little use.
 
-### Single precision, without losing accuracy
+### Short numbers, without losing accuracy
 
-Single-precision numbers are half the size, so the processor handles twice as many at once. But each rounding errs by up to $\epsilon = 2^{-24}$ of the value. In $z_j \cdot r = \sum_l z_{jl}\, r_l$, a term is rounded once for each of its two factors, once for their product, and at most $c - 1$ times in the sum. To first order, the error is therefore at most the left side below, and Cauchy-Schwarz gives the right:
+A processor works on several numbers at once, and the shorter they are, the more of them fit. Short numbers are rough, but a search needs only to find the winner. So it can **screen** all candidates roughly, and measure again, in double precision, the few that come close. If we can bound the screen's error, the answer is exact.
 
-$$
-(c + 2)\, \epsilon \sum_l \lvert z_{jl}\, r_l \rvert \;\le\; (c + 2)\, \epsilon\, \lVert z_j \rVert \, \lVert r \rVert .
-$$
+The S step screens with 16-bit integers, a quarter of the size of doubles. It scales $r$ to a length of $2^{15}$, does the same for the longest sample in each block of candidates, and rounds both to whole numbers. To keep the sum within 16 bits, it divides each term $z_{jl}\, r_l$ by $2^{16}$ and drops the fraction. The largest possible result is then $2^{15} \cdot 2^{15} / 2^{16} = 2^{14}$. There are two sources of error.
 
-A sample that falls short of the best by more than twice this cannot win. So the searches of S and P look at all candidates in single precision, and measure again in double precision the few that come close.
+- Each of the $c$ terms loses between 0 and 1 with its fraction. Adding $c / 2$ to the sum leaves an error of at most $c / 2$.
+- Rounding moves each entry of $z_j$ by at most $1/2$. That moves the result by at most $\tfrac12 \sum_l \lvert r_l \rvert / 2^{16}$, and Cauchy-Schwarz gives $\sum_l \lvert r_l \rvert \le \sqrt c \cdot 2^{15}$. So the error is at most $\sqrt c / 4$, and rounding $r$ adds as much again.
 
-The Y step uses another argument. Suppose that $v$ is nearly an eigenvector, so that $Lv = \theta v + r$ with a small $r$. For any polynomial $p$, the vector $p(L)\,v$ is then $p(\theta)\,v$ plus a correction that is linear in $r$. The library computes only the correction in single precision, for 16 vectors at once. Its rounding error shrinks with $r$, so any tolerance can still be reached.
+To first order, the screen is therefore right to within $(c + \sqrt c) / 2$, out of $2^{14}$. A sample that falls short of the best by more than twice this cannot win. Let us test the bound, and count the samples that survive it.
+"""
+
+# %%
+c = 10
+atoms, r = rng.standard_normal((1000, c)), rng.standard_normal(c)
+atoms *= 2**15 / np.linalg.norm(atoms, axis=1).max()
+r *= 2**15 / np.linalg.norm(r)
+rough = np.floor(np.rint(atoms) * np.rint(r) / 2**16).sum(axis=1) + c / 2
+worst, bound = np.abs(rough - atoms @ r / 2**16).max(), (c + np.sqrt(c)) / 2
+survivors = np.flatnonzero(np.abs(rough) >= np.abs(rough).max() - 2 * bound)
+assert worst <= bound and np.abs(atoms @ r).argmax() in survivors and len(survivors) < 5
+print(f"worst error {worst:.1f}, bound {bound:.1f}; {len(survivors)} of 1,000 to measure again")
+
+# %% [markdown]
+r"""
+Almost nothing is left to measure. The P step screens its distances in the same way, in single precision. It also leaves out the columns in which neighbours hardly differ. That can only shorten a distance, so it may let a far sample through, but it never rules out a near one.
+
+The Y step uses another argument. Suppose that $v$ is nearly an eigenvector, so that $Lv = \theta v + r$ with a small $r$. For any polynomial $p$, the vector $p(L)\,v$ is then $p(\theta)\,v$ plus a correction that is linear in $r$. The library computes only the correction, in single precision and for 16 vectors at once. Its rounding error shrinks with $r$, so any tolerance can still be reached.
 
 ### Newton's method for many features
 
-Improving one row of $W$ at a time is slow when features nearly copy each other, because weight passes between them in tiny amounts. The library first tries **extrapolation**: every ten sweeps, it takes the mix of the recent iterates whose steps cancel best.
+Improving one row of $W$ at a time is slow when features nearly copy each other, because weight passes between them in tiny amounts. When the sweeps crawl, the library changes method.
 
-If that is not enough, it changes method. Once the lengths of the rows of $W$ are given, the best $W$ is the weighted ridge regression of chapter 4. What remains is a smooth, convex problem in the $w$ lengths, which Newton's method solves in a few steps. A step costs $w^3$, as much as $w / c$ sweeps. So the library switches only after it has spent about that much on sweeps, and an easy problem never pays for it.
+Once the lengths of the rows of $W$ are given, the best $W$ is the weighted ridge regression of chapter 4. What remains is a smooth, convex problem in the $w$ lengths, which Newton's method solves in a few steps. A step costs $w^3$, as much as $w / c$ sweeps. So the library switches only after it has spent about that much on sweeps, and an easy problem never pays for it.
 
 `python experiments/benchmark.py tricks` measures what each of these devices is worth on your machine. It takes one out at a time, and leaves all the others in.
 
@@ -732,8 +749,7 @@ If that is not enough, it changes method. Once the lengths of the rows of $W$ ar
 We ran the programs. The papers are pointers to where the ideas come from, and are cited second-hand, as is what we say of the FSASL paper's tables.
 
 - L. Du and Y.-D. Shen's [MATLAB code](https://github.com/csliangdu/FSASL) for "Unsupervised feature selection with adaptive structure learning", KDD 2015. [The performance page](../docs/performance.md) compares its times with ours.
-- [celer](https://github.com/mathurinm/celer) and [skglm](https://github.com/scikit-learn-contrib/skglm): working sets and extrapolation for sparse regression.
+- [celer](https://github.com/mathurinm/celer) and [skglm](https://github.com/scikit-learn-contrib/skglm): working sets for sparse regression.
 - [faiss](https://github.com/facebookresearch/faiss), [pynndescent](https://github.com/lmcinnes/pynndescent) and [usearch](https://github.com/unum-cloud/usearch): approximate neighbours.
-- Q. Bertrand and M. Massias, "Anderson acceleration of coordinate descent", AISTATS 2021.
 - Y. Zhou, Y. Saad, M. Tiago and J. Chelikowsky, "Self-consistent-field calculations using Chebyshev-filtered subspace iteration", *Journal of Computational Physics*, 2006.
 """
