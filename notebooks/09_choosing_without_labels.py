@@ -577,7 +577,7 @@ We put the first three kinds into an easy planted table.
 
 # %%
 easy = make_planted(n_noise=50, separation=2.0)
-dirty = np.vstack([easy.X, np.tile(easy.X[:20], (10, 1))])
+dirty = np.vstack([easy.X, np.tile(easy.X[:20], (9, 1))])
 dirty[[40, 50, 60], [0, 1, 2]] = -999
 dirty[70] *= 6
 
@@ -602,7 +602,7 @@ assert not any(len(each) for each in fit(missed, 10, 3).cleaning_.values())
 
 # %% [markdown]
 r"""
-The warning reports what we planted: three stray cells in columns 0, 1 and 2, 200 repeated rows, and
+The warning reports what we planted: three stray cells in columns 0, 1 and 2, 180 repeated rows, and
 the wild row 70. Cleaning protects the selection, and does no more than that.
 
 - It does not mend your table. `transform` returns the kept columns with their dirt still in them.
