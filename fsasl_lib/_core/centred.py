@@ -59,9 +59,8 @@ class CentredMatrix:
         if sparse.issparse(features):
             XW = transposed_product(features, W[used])
         else:
-            XW = (
-                W[used].T @ features
-            ).T.copy()  # BLAS is twice as quick with the thin factor first
+            # BLAS is twice as quick with the thin factor first.
+            XW = (W[used].T @ features).T.copy()
         XW -= self.basis.dot(self.loadings[used].T @ W[used])
         return XW
 
