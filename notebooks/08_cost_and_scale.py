@@ -45,7 +45,7 @@ def stored(name):
 r"""
 ## Where the time goes
 
-Here are twenty passes of the library on five of the paper's data sets. Each bar is divided among the four steps.
+Here are twenty passes of the library on five of the paper's data sets. Each bar is divided among the four steps and the rest of the fit, such as preparing the table.
 """
 
 # %%
@@ -352,6 +352,8 @@ assert 0 < S_error < 0.05 and 0 < P_error < 0.05  # approximate, but within a fe
 # %% [markdown]
 r"""
 Both steps are within a few percent of exact. What matters in the end is the selection. This stored run fitted one long table both ways, and then used the labels to judge the selected features. By default a fit leaves out rows that nearly repeat another, so the run is made again with `clean=False`, which keeps every row.
+
+Both measures use only the selected features. *Clustering accuracy* is the share of samples that k-means puts in their own digit's cluster, and *neighbour accuracy* is the share whose nearest other sample shows the same digit.
 """
 
 # %%
@@ -359,6 +361,8 @@ stored("exact")
 
 # %% [markdown]
 r"""
+Compare each approximate fit with the exact one below it. The accuracies differ by about a point or less, and in both directions: the approximate searches cluster a little better here, and find slightly worse neighbours.
+
 ## The counts against a clock
 
 This table collects the counts for one pass. Its last two columns give the slopes that they predict for the library, on a table of over 10,000 rows. The literal S step starts cold, so its $e$ is far larger than the library's.
@@ -711,23 +715,25 @@ In two dimensions some long sample points almost along $r$, so the bound is near
 
 A processor works on several numbers at once, and the shorter they are, the more of them fit. Short numbers are rough, but a search needs only to find the winner. So it can **screen** all candidates roughly, and measure again, in double precision, the few that come close. If we can bound the screen's error, the answer is exact.
 
-The S step screens with 16-bit integers, a quarter of the size of doubles. It scales $r$ to a length of $2^{15}$, does the same for the longest sample in each block of candidates, and rounds both to whole numbers. To keep the sum within 16 bits, it divides each term $z_{jl}\, r_l$ by $2^{16}$ and drops the fraction. The largest possible result is then $2^{15} \cdot 2^{15} / 2^{16} = 2^{14}$. There are two sources of error.
+The S step screens with 16-bit integers, a quarter of the size of doubles. They hold values up to just under $2^{15}$. So it scales $r$ to that length, scales each block of candidates by one factor that gives its longest sample that length too, and rounds every entry to a whole number.
 
-- Each of the $c$ terms loses between 0 and 1 with its fraction. Adding $c / 2$ to the sum leaves an error of at most $c / 2$.
+The search needs $z_j \cdot r = \sum_l z_{jl}\, r_l$, where $l$ runs over the $c$ coordinates. To keep this sum within 16 bits, the screen divides each term by $2^{16}$ and rounds it down. By Cauchy-Schwarz, the largest possible result is then $2^{15} \cdot 2^{15} / 2^{16} = 2^{14}$. There are two sources of error.
+
+- Each of the $c$ terms loses between 0 and 1 when it is rounded down. Adding $c / 2$ to the sum leaves an error of at most $c / 2$.
 - Rounding moves each entry of $z_j$ by at most $1/2$. That moves the result by at most $\tfrac12 \sum_l \lvert r_l \rvert / 2^{16}$, and Cauchy-Schwarz gives $\sum_l \lvert r_l \rvert \le \sqrt c \cdot 2^{15}$. So the error is at most $\sqrt c / 4$, and rounding $r$ adds as much again.
 
-To first order, the screen is therefore right to within $(c + \sqrt c) / 2$, out of $2^{14}$. A sample that falls short of the best by more than twice this cannot win. Let us test the bound, and count the samples that survive it.
+We neglect the product of two rounding errors, which is tiny. The screen is then right to within $(c + \sqrt c) / 2$, out of $2^{14}$. A sample that falls short of the best by more than twice this cannot win, even if its own value is too low and the best one's too high. Let us test the bound, and count the samples that survive it.
 """
 
 # %%
 c = 10
-atoms, r = rng.standard_normal((1000, c)), rng.standard_normal(c)
-atoms *= 2**15 / np.linalg.norm(atoms, axis=1).max()
+block, r = rng.standard_normal((1000, c)), rng.standard_normal(c)
+block *= 2**15 / np.linalg.norm(block, axis=1).max()
 r *= 2**15 / np.linalg.norm(r)
-rough = np.floor(np.rint(atoms) * np.rint(r) / 2**16).sum(axis=1) + c / 2
-worst, bound = np.abs(rough - atoms @ r / 2**16).max(), (c + np.sqrt(c)) / 2
+rough = np.floor(np.rint(block) * np.rint(r) / 2**16).sum(axis=1) + c / 2
+worst, bound = np.abs(rough - block @ r / 2**16).max(), (c + np.sqrt(c)) / 2
 survivors = np.flatnonzero(np.abs(rough) >= np.abs(rough).max() - 2 * bound)
-assert worst <= bound and np.abs(atoms @ r).argmax() in survivors and len(survivors) < 5
+assert worst <= bound and np.abs(block @ r).argmax() in survivors and len(survivors) < 5
 print(f"worst error {worst:.1f}, bound {bound:.1f}; {len(survivors)} of 1,000 to measure again")
 
 # %% [markdown]
